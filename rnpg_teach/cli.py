@@ -1,6 +1,7 @@
 """The `rnpg-teach` command."""
 
 import argparse
+import filecmp
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -31,7 +32,10 @@ def _lab(args: argparse.Namespace) -> None:
     from .launch.lab import serve_lab
 
     _copy(args)
-    serve_lab(args.folder, port=args.port, browser=args.browser)
+    # Once a lesson has been worked on, JupyterLab reopens whatever was open.
+    lessons = sorted(shipped_notebooks().glob("[0-9]*.ipynb"))
+    untouched = all(filecmp.cmp(lesson, args.folder / lesson.name, shallow=False) for lesson in lessons)
+    serve_lab(args.folder, port=args.port, browser=args.browser, first=lessons[0].name if untouched else "")
 
 
 def _copy(args: argparse.Namespace) -> None:

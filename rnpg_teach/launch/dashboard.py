@@ -9,7 +9,7 @@ from typing import Any
 from traitlets.config import Config
 from voila.app import Voila
 
-from .server import JUPYTER_FOLDER, LOOPBACK, announce, choose_port, use_our_jupyter_folder
+from .server import JUPYTER_FOLDER, LOOPBACK, Login, announce, choose_port, use_our_jupyter_folder
 
 # A page ends its kernel as it closes. This catches the pages that could not, such as a crashed tab's.
 # A kernel whose page is still open is never culled.
@@ -36,6 +36,7 @@ def serve_dashboard(notebook: Path, *, port: int | None, browser: bool) -> None:
         port=port,
         port_retries=0,
         token=token,
+        identity_provider_class=Login,
         log_level="ERROR",
         config_file_paths=[],  # Voilà would run a voila.py that it found in the current folder
     )

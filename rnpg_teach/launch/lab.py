@@ -6,11 +6,11 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-from .server import LOOPBACK, announce, choose_port, use_our_jupyter_folder
+from .server import LOOPBACK, Login, announce, choose_port, use_our_jupyter_folder
 
 
-def serve_lab(folder: Path, *, port: int | None, browser: bool) -> None:
-    """Serve `folder` on loopback, behind a new token, until Ctrl-C or SIGTERM."""
+def serve_lab(folder: Path, *, port: int | None, browser: bool, first: str = "") -> None:
+    """Serve `folder` on loopback, behind a new token, until Ctrl-C or SIGTERM. It opens the file `first`."""
     use_our_jupyter_folder()
     port = choose_port(port, usual=8888)
     token = secrets.token_hex(24)
@@ -22,6 +22,7 @@ def serve_lab(folder: Path, *, port: int | None, browser: bool) -> None:
             f"--ServerApp.port={port}",
             "--ServerApp.port_retries=0",
             "--ServerApp.base_url=/",
+            f"--ServerApp.identity_provider_class={Login.__module__}.{Login.__name__}",
             f"--IdentityProvider.token={token}",
             "--Application.log_level=WARN",
             "--ServerApp.jpserver_extensions=notebook_shim=False",  # reads Notebook 6 settings, and warns
@@ -31,5 +32,6 @@ def serve_lab(folder: Path, *, port: int | None, browser: bool) -> None:
     )
     # Jupyter's own Ctrl-C asks twice in a terminal, and outside one it does not stop the kernels.
     signal.signal(signal.SIGINT, lambda *_: server.stop(from_signal=True))
-    server.io_loop.add_callback(announce, "JupyterLab", port=port, path="/lab", token=token, browser=browser)
+    path = f"/lab/tree/{first}" if first else "/lab"
+    server.io_loop.add_callback(announce, "JupyterLab", port=port, path=path, token=token, browser=browser)
     server.start()

@@ -1,15 +1,29 @@
 """What the dashboard's server and JupyterLab's have in common."""
 
 import os
+import re
 import socket
 import threading
 import webbrowser
 from pathlib import Path
 
+from jupyter_server.auth.identity import PasswordIdentityProvider, User
+from tornado.web import RequestHandler
+
 from . import LaunchError
 
 LOOPBACK = "127.0.0.1"
 JUPYTER_FOLDER = Path(__file__).parent / "jupyter"
+
+
+class Login(PasswordIdentityProvider):
+    """Takes the whole printed address as well as its token."""
+
+    def process_login_form(self, handler: RequestHandler) -> User | None:
+        typed = handler.get_argument("password", default="")
+        if found := re.search(r"token=(\w+)", typed):
+            handler.request.arguments["password"] = [found[1].encode()]
+        return super().process_login_form(handler)
 
 
 def use_our_jupyter_folder() -> None:

@@ -92,14 +92,15 @@ def test_a_link_opens_a_live_page_on_our_kernel(page, server):
     assert max(corner["x"], corner["y"]) <= 4
 
 
-def test_a_link_without_the_token_asks_for_it_and_keeps_its_query(page, server, complaints):
+@pytest.mark.parametrize("whole", [False, True], ids=["the token", "the printed address"])
+def test_a_link_without_the_token_asks_for_it_and_keeps_its_query(page, server, complaints, whole):
     page.goto(f"{server.origin}{probe_path(server)}?view=ode&K=3")
     field = page.locator("input[name=password]").first
     field.fill("wrong")
     field.press("Enter")
     expect(page.get_by_text(re.compile("not the token|Invalid credentials"))).to_be_visible()
     assert "401" in complaints.pop()
-    field.fill(server.token)
+    field.fill(f" {server.url()} " if whole else server.token)
     field.press("Enter")
     assert facts(page)["query"] == "view=ode&K=3"
 
@@ -159,6 +160,18 @@ def test_stopping_leaves_no_kernel_and_the_page_says_so(page, complaints, tmp_pa
     expect(page.get_by_role("alert")).to_contain_text("The server is not answering")
     page.goto("about:blank")
     complaints[:] = [text for text in complaints if "127.0.0.1" not in text]  # its attempts to reconnect
+
+
+def test_jupyterlab_opens_on_lesson_0_until_a_lesson_has_been_worked_on(page, tmp_path):
+    command = [RNPG_TEACH, "lab", tmp_path / "mine", "--no-browser", "--port=0"]
+    with running(command, tmp_path) as server:
+        page.goto(server.url())
+        expect(page.get_by_role("heading", name="0. What will I see?")).to_be_visible()
+        page.goto("about:blank")
+    with (tmp_path / "mine/03_reuse.ipynb").open("a") as lesson:
+        lesson.write("\n")
+    with running(command, tmp_path) as server:
+        assert server.path == "/lab"
 
 
 def test_jupyterlab_opens_with_no_news_prompt(page, lab):
