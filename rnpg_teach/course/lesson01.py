@@ -46,6 +46,9 @@ def _rings() -> Iterator[tuple[Array, Array, float, Array, Generator]]:
         P = np.eye(S)[(np.arange(S)[:, None] + np.arange(A) + 1) % S]
         pi = 0.8 * np.eye(A)[np.arange(S) % A] + 0.2 / A
         yield P, pi, gamma, 0.9 * np.eye(S)[start] + 0.1 / S, np.random.default_rng(S)
+    # And here every draw is nearly a toss-up, so taking its likeliest outcome shows too.
+    P, pi = np.tile([[0.55, 0.45, 0], [0, 0.45, 0.55]], (3, 1, 1)), np.tile([0.55, 0.45], (3, 1))
+    yield P, pi, 0.6, np.array([0.55, 0, 0.45]), np.random.default_rng(0)
 
 
 def _shares(function: Function, P: Array, pi: Array, gamma: float, rho0: Array, rng: Generator) -> Array:
@@ -109,6 +112,14 @@ check = Exercises(
                 "rng.choice(states, p=rho0)",
                 "0",
                 "Your walks all start in state 0. Draw the start from rho0.",
+            ),
+            *(
+                Mistake(draw, likeliest, f"You always take the likeliest {what}. Draw it with rng.choice.")
+                for draw, likeliest, what in (
+                    ("rng.choice(states, p=rho0)", "np.argmax(rho0)", "start"),
+                    ("rng.choice(actions, p=pi[s])", "np.argmax(pi[s])", "action"),
+                    ("rng.choice(states, p=P[s, a])", "np.argmax(P[s, a])", "next state"),
+                )
             ),
             Mistake(
                 "return s, rng.choice(actions, p=pi[s])",

@@ -43,11 +43,11 @@ def _scores() -> Iterator[tuple[Array, Array]]:
 
 
 def _steps() -> Iterator[tuple[Array, Array, Array, float, float, Array, Array]]:
-    """Short steps stay inside the box, and long ones meet its walls."""
+    """Short steps stay inside the box, and long ones meet its walls on both sides."""
     for problem in small_problems():
         truth = exact(problem)
-        for alpha, damping in (0.02, 0.1), (1.0, 0.01):
-            yield problem.theta0, truth.gradient, truth.fisher, alpha, damping, *problem.box
+        for alpha, damping, way in (0.02, 0.1, 1), (1.0, 0.01, 1), (3.0, 0.03, -1):
+            yield problem.theta0, way * truth.gradient, truth.fisher, alpha, damping, *problem.box
 
 
 check = Exercises(

@@ -78,9 +78,10 @@ def _histories() -> Iterator[tuple[Any, ...]]:
 
 
 def _runs() -> Iterator[tuple[Any, ...]]:
-    """The first stays inside the box, and the last has steps long enough to reach a wall."""
+    """Short steps stay inside the box, and long ones reach its walls on both sides."""
     for problem, B, K, alpha in zip(small_problems(), (6, 9, 5), (3, 4, 2), (0.005, 0.05, 0.3), strict=True):
         yield problem, partial(seeded_draw, B), K, alpha, 0.1, 6
+        yield problem, partial(seeded_draw, B), K, 2.0, 0.3, 4
 
 
 UPSIDE_DOWN = "The ratio is upside down. ω is today's d over the d that the pair was drawn from."
