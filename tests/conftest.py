@@ -1,6 +1,9 @@
 """In CI a skipped test is a failed one, so that a missing browser cannot pass for a working dashboard."""
 
+import asyncio
+import inspect
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -24,3 +27,14 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """An `async` test runs on an event loop, as a kernel's code does. Playwright may hold this thread's."""
+    if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
+        return None
+    arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, test(**arguments)).result()
+    return True

@@ -1,5 +1,6 @@
 """Run a real server for a test."""
 
+import asyncio
 import os
 import re
 import subprocess
@@ -21,6 +22,13 @@ def wait_until(condition, seconds=90):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return value
+
+
+async def until(condition, seconds=90):
+    """`wait_until` for a test on an event loop, which must go on turning."""
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.005)
 
 
 @dataclass

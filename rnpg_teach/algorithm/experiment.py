@@ -40,6 +40,12 @@ class Experiment:
         fewer = "Use fewer steps or replications."
         checks.within_limit("B, the walks in a batch,", self._walkers, MAX_WALKERS, "Use a smaller B.")
         work = self.replications * policy_work(self.problem)
+        if self.path is not None:  # the replications share each solve, and a path that rests needs none
+            solved = 1 + np.diff(self.path[: self.steps], axis=0).any(1).sum()
+            blocks = math.ceil(self.replications / self._block)
+            work = self.replications * pairs + blocks * solved * policy_work(self.problem) / max(
+                self.steps, 1
+            )
         if self._walkers:
             length = 1 / (1 - self.problem.mdp.gamma)
             checks.within_limit(

@@ -23,30 +23,36 @@ from ..model.display import Shown
 from ..model.exact import Truth, full_matrices
 from ..model.problem import Problem
 from .moments import Moments
+from .rarity import ENOUGH, draw_moments, telling
 
 CLEAR = 3.0  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
 class Norm:
-    """The Euclidean length [n] of a measured bias, and the length of its standard errors."""
+    """The Euclidean length [n] of a measured bias, and the length of its standard errors.
+
+    Without `enough` draws of the pairs that matter, both can be far too small, and nothing is claimed.
+    """
 
     value: Array
     error: Array
+    enough: Array
 
     @classmethod
-    def of(cls, mean: Array, standard_error: Array) -> "Norm":
+    def of(cls, mean: Array, standard_error: Array, enough: Array | bool = True) -> "Norm":
         entries = tuple(range(1, mean.ndim))
-        return cls(np.sqrt((mean**2).sum(entries)), np.sqrt((standard_error**2).sum(entries)))
+        value, error = np.sqrt((mean**2).sum(entries)), np.sqrt((standard_error**2).sum(entries))
+        return cls(value, error, np.broadcast_to(enough, len(value)))
 
     @property
     def clear(self) -> Array:
         """Where the bias stands out from the noise. Elsewhere, trust only the upper bound."""
-        return self.value > CLEAR * self.error
+        return self.enough & (self.value > CLEAR * self.error)
 
     @property
     def upper_bound(self) -> Array:
-        return self.value + 2 * self.error
+        return np.where(self.enough, self.value + 2 * self.error, np.inf)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +65,7 @@ class PooledBias(Shown):
     gradient_se: Array
     fisher_blocks: Array  # [n, block, i, j]: the diagonal blocks, outside which F̂ and F are both 0
     fisher_se_blocks: Array
+    enough: Array  # [n]: whether the pairs that matter were drawn often enough to trust the errors
 
     @cached_property
     def fisher(self) -> Array:
@@ -70,11 +77,11 @@ class PooledBias(Shown):
 
     @property
     def gradient_norm(self) -> Norm:
-        return Norm.of(self.gradient, self.gradient_se)
+        return Norm.of(self.gradient, self.gradient_se, self.enough)
 
     @property
     def fisher_norm(self) -> Norm:
-        return Norm.of(self.fisher_blocks, self.fisher_se_blocks)
+        return Norm.of(self.fisher_blocks, self.fisher_se_blocks, self.enough)
 
     def facts(self) -> Mapping[str, object]:
         return {
@@ -83,6 +90,7 @@ class PooledBias(Shown):
             "gradient_norm.error[n]": self.gradient_norm.error,
             "fisher_norm.value[n]": self.fisher_norm.value,
             "fisher_norm.error[n]": self.fisher_norm.error,
+            "enough[n]": self.enough,
         }
 
 
@@ -127,7 +135,11 @@ def bias(
     starts = 2 ** np.arange((steps - 1).bit_length())
     stops = np.minimum(2 * starts, steps)
     by_step, by_bin = Moments(steps, (width,)), Moments(len(starts), (width,))
-    for _, step in experiment.watch("bias"):
+    sizes = np.zeros((2, len(starts) + 1))
+    for rows, step in experiment.watch("bias"):
+        if step.n & (step.n + 1) == 0:  # n = 0, 1, 3, 7…: the next bin is the first to reuse this batch
+            moments = draw_moments(step.truth, step.truth, 1, settings)  # one column on a frozen path
+            sizes[:, step.n.bit_length()] += moments.mean(1) * (rows.stop - rows.start)
         if step.n == 0:
             own_errors, bin_total, arrived = SlidingMean(settings.K), np.zeros(()), 0
         error = _errors(step, step.advantages, step.fisher_weights)
@@ -150,8 +162,18 @@ def bias(
         shape = (len(mean), *block_shape)
         return mean[:, :size], error[:, :size], mean[:, size:].reshape(shape), error[:, size:].reshape(shape)
 
+    per_step = settings.B * telling(sizes)
+
+    def enough(bins: Array, start: Array, stop: Array) -> Array:
+        """Of their own draws, and of those at θ0, where one rare draw can send a run another way."""
+        return np.minimum(per_step[bins] * (stop - start), per_step[0] * stop) >= ENOUGH
+
     n = np.arange(steps)
-    return Bias(n, n + 1, *columns(by_step), bins=PooledBias(starts, stops, *columns(by_bin)))
+    still = frozen is None and settings.alpha == 0 and not settings.trust_region
+    known_zero = control_variate and (settings.K == 1 or still)
+    pooled = enough(np.arange(len(starts)), starts, stops) | known_zero
+    each = enough(np.searchsorted(stops, n, "right"), n, n + 1) | known_zero | (control_variate & (n == 0))
+    return Bias(n, n + 1, *columns(by_step), each, bins=PooledBias(starts, stops, *columns(by_bin), pooled))
 
 
 def _errors(step: Step, advantages: Array, fisher_weights: Array) -> Array:

@@ -13,7 +13,7 @@ from ..algorithm.settings import Settings
 from ..model.checks import Array
 from ..model.problem import Problem
 
-LONG = 10  # windows in a long run; its two ends leave the variance short by at most 1 / (3 · LONG)
+LONG = 10  # windows in a long run
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,12 @@ def redraw_window(
 
 
 def piled_up_noise(problem: Problem, settings: Settings, theta: Array, replications: int, seed: int) -> Array:
-    """[r, i]: Σ_n (ĝ_n − ∇η) / √N over N steps with a full window, while θ rests."""
+    """[r, i]: Σ_n (ĝ_n − ∇η) with a full window while θ rests, scaled to the variance of one step."""
     filling, steps = settings.K - 1, LONG * settings.K
     total = np.zeros((replications, problem.size))
     path = np.broadcast_to(theta, (filling + steps, len(theta)))
     for rows, step in Experiment(problem, settings, len(path), replications, seed, path).watch("long run"):
         if step.n >= filling:
             total[rows] += (step.gradient - step.truth.gradient).T
-    return total / np.sqrt(steps)
+    # The batches at the two ends are used fewer than K times, which takes this much off the variance.
+    return total / np.sqrt(steps - (settings.K**2 - 1) / (3 * settings.K))

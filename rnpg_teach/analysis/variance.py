@@ -22,6 +22,7 @@ from ..model.checks import Array
 from ..model.display import Shown
 from ..model.exact import Truth, full_matrices
 from ..model.problem import Problem
+from .rarity import advantage_power, draw_moments, telling
 
 KINDS = ("given_past", "frozen_path", "long_run")
 RAREST = 1e-100  # an old d counts as at least this, so that ω² cannot overflow
@@ -34,6 +35,7 @@ class Covariance:
     second_moment: Array  # [block, i, j]
     means: Array  # [i, m]
     scale: float
+    telling: float  # the draws of one estimate that carry this variance; see `rarity`
 
     def matrix(self, name: str) -> Array:
         second_moment = full_matrices(name, self.second_moment, instead=f"total[{name!r}], its trace")
@@ -89,11 +91,12 @@ def variance_by_length(
     newest = Truth(problem, thetas[-1][:, None])
     blocks = range(0, len(thetas), problem.block)
     terms = [_one_draw(newest, Truth(problem, thetas[k : k + problem.block].T), settings) for k in blocks]
-    squares, means = (np.concatenate(term, axis=-1) for term in zip(*terms, strict=True))
+    squares, means, moments = (np.concatenate(term, axis=-1) for term in zip(*terms, strict=True))
 
     def covariance(batches: int, scale: float) -> Covariance:
         second_moment = newest.policy.fisher(squares[..., -batches:].sum(-1, keepdims=True))[..., 0]
-        return Covariance(second_moment, means[:, -batches:], scale / settings.B)
+        draws = settings.B * float(telling(moments[:, -batches:].sum(1)))
+        return Covariance(second_moment, means[:, -batches:], scale / settings.B, draws)
 
     return [
         Variance(
@@ -103,27 +106,18 @@ def variance_by_length(
     ]
 
 
-def _one_draw(newest: Truth, old: Truth, settings: Settings) -> tuple[Array, Array]:
-    """For x = ωG drawn from each old d_m: the weights [s, a, m] of ψψᵀ in E[xxᵀ], and E[x] as [i, m]."""
+def _one_draw(newest: Truth, old: Truth, settings: Settings) -> tuple[Array, Array, Array]:
+    """For x = ωG drawn from each old d_m: the weights [s, a, m] of ψψᵀ in E[xxᵀ], and E[x] as [i, m].
+
+    Last come the moments that say how hard that variance is to simulate.
+    """
     then = np.maximum(density_of(old, settings), RAREST)
     omega = np.minimum(density_of(newest, settings) / then, settings.clip or np.inf)
     mass = omega * (then if settings.weights == "occupancy" else old.occupancy)
-    if settings.advantage == "exact":
-        mean, square = newest.advantage, newest.advantage**2
-    else:
-        mean, square = old.advantage, old.advantage**2 + rollout_variance(old)
+    judged_at = newest if settings.advantage == "exact" else old
     horizon = 1 / (1 - newest.problem.mdp.gamma)
-    return mass * omega * horizon**2 * square, newest.policy.score_sum(mass * horizon * mean)
-
-
-def rollout_variance(truth: Truth) -> Array:
-    """[s, a, r]: the variance of a coin-stopped return from (s, a), plus that of one from s.
-
-    A return is R, and with probability γ another return after it. So its mean square M obeys a Bellman
-    equation too: M(s, a) = R² + 2R(Q − R) + γ Σ_t P(t|s, a) M(t).
-    """
-    R, bellman = truth.problem.mdp.R[..., None], truth.problem.bellman
-    immediate = R * (2 * truth.Q - R)
-    from_state, _ = bellman.solve(truth.pi, (truth.pi * immediate).sum(1))
-    from_pair = immediate + bellman.ahead(from_state)
-    return np.maximum(from_pair - truth.Q**2, 0) + np.maximum(from_state - truth.V**2, 0)[:, None]
+    return (
+        mass * omega * horizon**2 * advantage_power(judged_at, settings, 2),
+        newest.policy.score_sum(mass * horizon * judged_at.advantage),
+        draw_moments(newest, old, omega, settings),
+    )

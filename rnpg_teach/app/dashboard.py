@@ -1,6 +1,7 @@
 """The dashboard: four views that share one set of controls."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -15,15 +16,17 @@ from ..launch.notebooks import shipped_notebooks
 from ..model.display import close_widget
 from ..model.problem import Problem
 from ..model.readers.files import SUFFIXES
-from ..views.effort import terminal_share
+from ..views.controls import CONTROLS, Control
+from ..views.scales import terminal_share
 from ..views.view import View
 from . import page, share
-from .background import BACKGROUND, Priority
-from .knob import Knob
+from .background import BACKGROUND, Job, Priority
+from .knob import Knob, spelled_out
 from .page import styled
 from .picture import Picture, forget_pictures
 from .source import MAX_UPLOAD
 from .state import KEYS, TABS, State
+from .still import Still
 
 HEADER = """
 <h1>Reusing old samples in natural policy gradient</h1>
@@ -52,14 +55,13 @@ class Dashboard:
                 os.environ.get("QUERY_STRING", "") if query is None else query
             )
             values = self.state.values
-        controls = {key: control for key, control in KEYS.items() if key != "view"}
-        controls["problem"] = self.state.source.choice()
         self.knobs = {
-            key: Knob(control, values[key], partial(self._moved, key)) for key, control in controls.items()
+            key: Knob(control, values[key], partial(self._moved, key), self._refused)
+            for key, control in _controls(self.state).items()
         }
         tabs = [(words, name) for name, words in TABS.options.items()]
         self.tabs = styled(widgets.ToggleButtons(options=tabs, value=self.state.view_name), "rt-tabs")
-        self.tabs.observe(lambda change: self._moved("view", change.new), "value")
+        self.tabs.observe(self._tab_chosen, "value")
         self.upload = styled(
             widgets.FileUpload(description="Upload an MDP", accept=",".join(SUFFIXES)), "rt-upload"
         )
@@ -69,10 +71,14 @@ class Dashboard:
             for name in ("notice", "question", "facts", "copies", "download")
         )
         self.buttons = {
-            "Save picture": _button("Save picture", partial(self._save, "png", "image/png", View.png)),
+            "Save picture": _button("Save picture", partial(self._save, "png", "image/png", _png)),
             "Save CSV": _button("Save CSV", partial(self._save, "csv", "text/csv", _csv)),
-            "Reset": _button("Reset", lambda: self._go(self.state.reset())),
+            "Reset": styled(_button("Reset", lambda: self._go(self.state.reset())), "rt-reset"),
         }
+        self.picture.savers = [self.buttons["Save picture"], self.buttons["Save CSV"]]
+        self.address = styled(widgets.Text(), "rt-address")  # page.js types here where Back or Forward led
+        self.address.observe(self._travelled, "value")
+        self._still = Still(self.picture, lambda: spelled_out(self.knobs.values()))
         self.widget = self._lay_out()
         self._go(self.state, notices=complaints)
 
@@ -81,9 +87,24 @@ class Dashboard:
         close_widget(self.widget)
 
     def _moved(self, key: str, value: Any) -> None:
-        self._go(self.state.with_value(key, value), key)
+        self._go(self.state.with_value(key, value), key, carry=True)
 
-    def _go(self, state: State, moved: str = "K", notices: Sequence[str] = ()) -> None:
+    def _tab_chosen(self, change: Any) -> None:
+        if change.new != self.state.view_name:
+            self._moved("view", change.new)
+
+    def _refused(self, sentence: str) -> None:
+        self._go(self.state, notices=[sentence])
+
+    def _travelled(self, change: Any) -> None:
+        if change.new:
+            self.address.value = ""
+            state, complaints = State.from_query(change.new.removeprefix("?"), self.state.source)
+            self._go(state, notices=complaints)
+
+    def _go(
+        self, state: State, moved: str = "K", notices: Sequence[str] = (), *, carry: bool = False
+    ) -> None:
         """Make the whole page say `state`. Every change passes through here."""
         before, self.state = self.state, state
         self.notice.value = "".join(f'<p role="alert">{escape(notice)}</p>' for notice in notices)
@@ -91,27 +112,28 @@ class Dashboard:
         try:
             # A new problem is solved a few times first, to find the settings that suit it.
             with self.picture.busy() if state.source != before.source else nullcontext():
-                self._set_knobs(state, before)
+                state = self.state = state.carried_from(before) if carry else state
+                self._set_controls(state)
             sliding = moved if moved in state.chosen else "K"
             ahead = [state.view.but(**{sliding: value}) for value in self.knobs[sliding].neighbours()]
             self.picture.show(state.view, ahead)
         except ValueError as error:
             self.picture.fail(error)
-        self.facts.value = "" if state.source.missing else _facts(state.opening.problem)
-        self.copy.value = share.copy_buttons(state)
         for module in LOADED_AHEAD:
-            BACKGROUND.submit(Priority.LOOK_AHEAD, partial(import_module, module), lambda: True)
+            if module not in sys.modules:
+                BACKGROUND.submit(Job(Priority.LOOK_AHEAD, partial(import_module, module)))
 
-    def _set_knobs(self, state: State, before: State) -> None:
-        if state.source != before.source:
-            self.knobs["problem"].control = state.source.choice()
-            self.knobs["problem"].set(state.source.name)
-        for key, knob in self.knobs.items():
-            # A knob whose value has not changed is left alone: the reader's hand may be on it.
-            if state.values[key] not in (before.values[key], knob.value):
-                knob.set(state.values[key])
+    def _set_controls(self, state: State) -> None:
+        self.tabs.value = state.view_name
+        for key, control in _controls(state).items():
+            # A knob that is right already is left alone: the reader's hand may be on it.
+            if (self.knobs[key].value, self.knobs[key].control) != (state.values[key], control):
+                self.knobs[key].set(state.values[key], control)
         for key in ("alpha", "decay"):
             self.knobs[key].widget.disabled = state.values["trust_region"] is not None
+        self.facts.value = "" if state.source.missing else _facts(state.opening.problem)
+        shown = {knob.control.label: knob.reading for knob in self.knobs.values()}
+        self.copy.value = share.copy_buttons(state, shown | {TABS.label: TABS.words(state.view_name)})
 
     def _uploaded(self, change: Any) -> None:
         if not change.new:
@@ -127,11 +149,11 @@ class Dashboard:
             forget_pictures()
         another = old.missing and old.fingerprint not in ("", source.fingerprint)
         notices = [f"{source.file} is not the very file that the link was made from."] * another
-        self._go(replace(self.state, source=source), notices=notices)
+        self._go(replace(self.state, source=source), notices=notices, carry=True)
 
     def _save(self, suffix: str, media_type: str, make: Callable[[View[Any]], bytes]) -> None:
-        name = f"{self.state.view_name}-K{self.state.values['K']}.{suffix}"
         if content := self.picture.export(make):
+            name = f"{share.file_stem(self.state)}.{suffix}"
             self.download.value = share.download_link(name, media_type, content)
 
     def _lay_out(self) -> widgets.Widget:
@@ -158,11 +180,17 @@ class Dashboard:
         )
         body = box("rt-body", main, box("rt-side", problem, *usual, fold))
         header = styled(widgets.HTML(HEADER), "rt-header")
-        return styled(widgets.VBox([header, self.notice, body]), "rt", "rt-dashboard")
+        return styled(widgets.VBox([header, self.notice, body, self.address]), "rt", "rt-dashboard")
 
     def _ipython_display_(self) -> None:
-        page.show(self.widget, self.close)
-        BACKGROUND.rest(PAGE_LOAD)
+        with BACKGROUND.paused(rest=PAGE_LOAD):
+            page.show(self.widget, self._still.display, self.close)
+
+
+def _controls(state: State) -> dict[str, Control]:
+    """Those of the problem, and then those of the view on that problem."""
+    where = {"problem": state.source.choice(), "gamma": KEYS["gamma"]}
+    return where | {key: state.opening.control(key) for key in CONTROLS}
 
 
 def _facts(problem: Problem) -> str:
@@ -175,6 +203,10 @@ def _button(words: str, action: Callable[[], None]) -> widgets.Button:
     button = widgets.Button(description=words)
     button.on_click(lambda _: action())
     return button
+
+
+def _png(view: View[Any]) -> bytes:
+    return view.png(signed=True)
 
 
 def _csv(view: View[Any]) -> bytes:

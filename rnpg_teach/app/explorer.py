@@ -1,32 +1,43 @@
 """A view with a few of its controls, for a lesson."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
+from IPython import get_ipython
 
 from ..model.display import close_widget
 from ..views.controls import Choice, Control
 from ..views.view import View
 from . import page
-from .knob import Knob
+from .knob import Knob, spelled_out
 from .picture import Picture
+from .still import Still
 
 
 class Explorer:
     def __init__(self, view: View[Any], controls: Mapping[str, Control]) -> None:
         self.view, self.picture = view, Picture()
         self.knobs = {
-            name: Knob(control, view.value(name), partial(self._moved, name))
+            name: Knob(control, view.value(name), partial(self._moved, name), self._refused)
             for name, control in controls.items()
         }
         row = page.styled(widgets.Box([knob.widget for knob in self.knobs.values()]), "rt-knobs")
         self.widget = page.styled(widgets.VBox([row, self.picture.widget]), "rt", "rt-explorer")
+        self._still = Still(self.picture, lambda: spelled_out(self.knobs.values()))
         self.picture.show(view)
+        shell: Any = get_ipython()
+        self._events = shell.events if shell and view.answer_version() is not None else None
+        if self._events:
+            self._events.register("post_run_cell", self._cell_ran)
 
     def close(self) -> None:
+        if self._events:
+            self._events.unregister("post_run_cell", self._cell_ran)
+            self._events = None
         self.picture.view = None
         close_widget(self.widget)
 
@@ -39,8 +50,15 @@ class Explorer:
         else:
             self.picture.show(self.view, ahead)
 
+    def _refused(self, sentence: str) -> None:
+        self.picture.fail(ValueError(sentence))
+
+    def _cell_ran(self, _: object) -> None:
+        with suppress(KeyboardInterrupt):  # the picture says so itself
+            self.picture.follow_answer(self.view)
+
     def _ipython_display_(self) -> None:
-        page.show(self.widget, self.close)
+        page.show(self.widget, self._still.display, self.close)
 
 
 def explore(view: View[Any], *names: str, **narrowed: Sequence[Any]) -> Explorer:

@@ -1,6 +1,6 @@
 """The widget for one control."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,16 +13,26 @@ OFF = "off"  # stands for None, which to a widget means that nothing is selected
 
 
 class Knob:
-    """Calls `moved` with each value that the reader chooses, and never for one that is `set`."""
+    """Calls `moved` with each value that the reader chooses, and never for one that is `set`.
 
-    def __init__(self, control: Control, value: Any, moved: Callable[[Any], None]) -> None:
-        self.control, self._moved, self._quiet, self._direction = control, moved, False, 1
+    A typed value that the control does not allow is taken back, and `refused` gets a sentence.
+    """
+
+    def __init__(
+        self, control: Control, value: Any, moved: Callable[[Any], None], refused: Callable[[str], None]
+    ) -> None:
+        self.control, self._moved, self._refused = control, moved, refused
+        self._quiet, self._direction = False, 1
         values = control.values
         if isinstance(control, Choice):
             self.widget = widgets.Dropdown()
         elif isinstance(values, range):
-            kind = widgets.IntSlider if len(values) <= LONGEST_SLIDER else widgets.BoundedIntText
-            self.widget = kind(values[0], min=values[0], max=values[-1], step=values.step)
+            # A box for whole numbers would drop the point from 2.5, and take it for 25.
+            typed = len(values) > LONGEST_SLIDER
+            ends = {} if typed else {"min": values[0], "max": values[-1]}
+            self.widget = (widgets.FloatText if typed else widgets.IntSlider)(
+                values[0], step=values.step, **ends
+            )
         else:
             self.widget = widgets.SelectionSlider(options=[("", "")])
         self.widget.description = control.label
@@ -32,13 +42,20 @@ class Knob:
 
     @property
     def value(self) -> Any:
+        if isinstance(self.widget, widgets.FloatText):
+            return int(self.widget.value)
         return None if self.widget.value == OFF else self.widget.value
 
-    def set(self, value: Any, *, quietly: bool = True) -> None:
-        self._quiet = True
+    @property
+    def reading(self) -> str:
+        """The value as the page shows it."""
+        return self.control.words(self.value) if self.widget.has_trait("options") else str(self.value)
+
+    def set(self, value: Any, control: Control | None = None) -> None:
+        """Show `value`, among the stops of another `control` if one is given."""
+        self.control, self._quiet = control or self.control, True
         with self.widget.hold_sync():
             self._make_room(value)
-            self._quiet = quietly
             self.widget.value = _stop(value)
         self._quiet = False
 
@@ -51,16 +68,29 @@ class Knob:
         return [values[place] for place in places if 0 <= place < len(values)]
 
     def _make_room(self, value: Any) -> None:
-        if not self.widget.has_trait("options"):
-            self.widget.min, self.widget.max = min(self.widget.min, value), max(self.widget.max, value)
-        elif isinstance(self.control, Choice) or _stop(value) not in dict(self.widget.options).values():
+        if self.widget.has_trait("options"):
             self.widget.options = tuple((self.control.words(s), _stop(s)) for s in self.control.stops(value))
+        elif self.widget.has_trait("min"):
+            self.widget.min, self.widget.max = min(self.widget.min, value), max(self.widget.max, value)
 
     def _changed(self, change: Any) -> None:
-        if not self._quiet:
-            if not isinstance(self.control, Choice):
-                self._direction = 1 if OFF in (change.old, change.new) or change.new > change.old else -1
-            self._moved(self.value)
+        if self._quiet:
+            return
+        if isinstance(self.widget, widgets.FloatText):
+            try:
+                self.control.parse(str(change.new))
+            except ValueError as error:
+                self.set(change.old)
+                self._refused(f"{self.control.label} {error}, so {change.new:.12g} was not used.")
+                return
+        if not isinstance(self.control, Choice):
+            self._direction = 1 if OFF in (change.old, change.new) or change.new > change.old else -1
+        self._moved(self.value)
+
+
+def spelled_out(knobs: Iterable[Knob]) -> str:
+    """Where the knobs stand, as a sentence."""
+    return "".join(f"{knob.control.label}: {knob.reading}. " for knob in knobs)
 
 
 def _stop(value: Any) -> Any:

@@ -1,115 +1,170 @@
 // What ipywidgets cannot do from Python: accessible names, the address bar, the clipboard, downloads.
-(() => {
-  if (window.rnpgTeach) return;
-  window.rnpgTeach = true;
+// page.py runs this once on a page, inside a function.
+const config = JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "{}");
+const underVoila = "voila" in document.body.dataset;
+const each = (selector, action) => document.querySelectorAll(selector).forEach(action);
+const set = (element, name, value) => {
+  if (element && element.getAttribute(name) !== value) element.setAttribute(name, value);
+};
 
-  const config = JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "{}");
-  const underVoila = "voila" in document.body.dataset;
-  const each = (selector, action) => document.querySelectorAll(selector).forEach(action);
-  const set = (element, name, value) => {
-    if (element && element.getAttribute(name) !== value) element.setAttribute(name, value);
-  };
-
-  function nameControls() {
-    each(".rt-knob", (knob) => {
-      const slider = knob.querySelector("[role=slider]");
-      const readout = knob.querySelector(".widget-readout");
-      set(slider, "aria-label", knob.querySelector(".widget-label")?.textContent ?? "");
-      set(slider, "aria-valuetext", readout?.textContent ?? "");
-      set(slider, "aria-disabled", String(Boolean(knob.querySelector("[disabled]"))));
-      set(readout, "contenteditable", "false");
-      knob.querySelector('[title="null"]')?.removeAttribute("title");
-    });
-    each(".rt-upload", (button) => {
-      const words = button.lastChild; // the widget adds a count of files, which is always 0 here
-      if (words?.data?.endsWith(")")) words.data = words.data.replace(/ \(\d+\)$/, "");
-    });
-    each(".rt-tabs button", (tab) => set(tab, "aria-pressed", String(tab.classList.contains("mod-active"))));
-    each(".rt-caption", (caption) => set(caption, "aria-live", "polite"));
-    each(".rt-picture", (picture) => {
-      const sentence = picture.querySelector(".rt-caption p[data-titles]");
-      set(picture.querySelector("img"), "alt", sentence ? `${sentence.dataset.titles} ${sentence.textContent}` : "");
-    });
-    each(".rt-frame img + img", (half) => {
-      set(half, "alt", "");
-      set(half, "aria-hidden", "true");
-    });
-    each(".rt .jupyter-widget-Collapse-header", (header) => {
-      set(header, "role", "button");
-      set(header, "tabindex", "0");
-      set(header, "aria-expanded", String(header.classList.contains("jupyter-widget-Collapse-open")));
-    });
-  }
-
-  // Built from the path alone, so that the token stays out of it.
-  function link(query) {
-    const notebook = location.pathname.match(/\/tree\/(.*\.ipynb)$/)?.[1] ?? "dashboard.ipynb";
-    const path = underVoila ? location.pathname : `${config.baseUrl}voila/render/${notebook}`;
-    return `${location.origin}${path}?${query}`;
-  }
-
-  let downloaded;
-  function follow() {
-    nameControls();
-    const query = document.querySelector(".rt-copy[data-query]")?.dataset.query;
-    if (underVoila && query && location.search !== `?${query}`) history.replaceState(null, "", link(query));
-    const download = document.querySelector(".rt-download a");
-    if (download && download.dataset.download !== downloaded) {
-      downloaded = download.dataset.download;
-      download.click();
-    }
-  }
-
-  async function copy(button) {
-    const text = button.dataset.text ?? link(button.dataset.query);
-    try {
-      await navigator.clipboard.writeText(text);
-      button.classList.add("rt-copied");
-      setTimeout(() => button.classList.remove("rt-copied"), 1500);
-    } catch {
-      prompt("The browser keeps its clipboard from this page. Copy from here:", text);
-    }
-  }
-
-  // Jupyter drops a large upload without a word, so the browser has to refuse it. The widget's file input
-  // is not on the page: the only way to reach it is as its button clicks it.
-  function guardUpload(button) {
-    const own = button.closest(".rt-own");
-    const limit = Number(own.querySelector("[data-limit]").dataset.limit);
-    own.querySelector(".rt-error")?.remove();
-    HTMLInputElement.prototype.click = function () {
-      delete HTMLInputElement.prototype.click;
-      this.addEventListener("change", (event) => {
-        const file = this.files[0];
-        if (!(file?.size > limit)) return;
-        event.stopImmediatePropagation();
-        const text = `${file.name} is past the limit of ${limit / 1e6} MB, so nothing has changed. Use rt.load in a notebook.`;
-        own.append(Object.assign(document.createElement("p"), { className: "rt-error", role: "alert", textContent: text }));
-      }, { capture: true, once: true });
-      this.click();
-    };
-  }
-
-  document.addEventListener("click", ({ target }) => {
-    const button = target.closest?.(".rt-upload");
-    if (button) guardUpload(button);
-  }, { capture: true });
-  document.addEventListener("click", ({ target }) => target.matches?.(".rt-copy") && copy(target));
-  document.addEventListener("keydown", (event) => {
-    if (event.target.matches?.(".rt .jupyter-widget-Collapse-header") && ["Enter", " "].includes(event.key)) {
-      event.preventDefault();
-      event.target.click();
-    }
+function nameControls() {
+  each(".rt-knob", (knob) => {
+    const slider = knob.querySelector("[role=slider]");
+    const readout = knob.querySelector(".widget-readout");
+    set(slider, "aria-label", knob.querySelector(".widget-label")?.textContent ?? "");
+    set(slider, "aria-valuetext", readout?.textContent ?? "");
+    set(slider, "aria-disabled", String(Boolean(knob.querySelector("[disabled]"))));
+    set(readout, "contenteditable", "false");
+    knob.querySelector('[title="null"]')?.removeAttribute("title");
   });
+  each(".rt-upload", (button) => {
+    const words = button.lastChild; // the widget adds a count of files, which is always 0 here
+    if (words?.data?.endsWith(")")) words.data = words.data.replace(/ \(\d+\)$/, "");
+  });
+  each(".rt-tabs button", (tab) => set(tab, "aria-pressed", String(tab.classList.contains("mod-active"))));
+  each(".rt-caption", (caption) => set(caption, "aria-live", "polite"));
+  each(".rt-picture", (picture) => {
+    const sentence = picture.querySelector(".rt-caption p[data-titles]");
+    set(picture.querySelector("img"), "alt", sentence ? `${sentence.dataset.titles} ${sentence.textContent}` : "");
+  });
+  each(".rt-frame img + img", (half) => {
+    set(half, "alt", "");
+    set(half, "aria-hidden", "true");
+  });
+  each(".rt .jupyter-widget-Collapse-header", (header) => {
+    set(header, "role", "button");
+    set(header, "tabindex", "0");
+    set(header, "aria-expanded", String(header.parentElement.classList.contains("jupyter-widget-Collapse-open")));
+  });
+}
 
-  let due = false;
-  new MutationObserver(() => {
-    if (due) return;
-    due = true;
-    requestAnimationFrame(() => {
-      due = false;
-      follow();
-    });
-  }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["class", "aria-valuetext"] });
-  follow();
-})();
+// Built from the path alone, so that the token stays out of it.
+function link(query) {
+  const notebook = location.pathname.match(/\/tree\/(.*\.ipynb)$/)?.[1] ?? "dashboard.ipynb";
+  const path = underVoila ? location.pathname : `${config.baseUrl}voila/render/${notebook}`;
+  return `${location.origin}${path}?${query}`;
+}
+
+// A busy kernel has not yet heard of the latest move, and what it last sent is of an earlier one.
+function caughtUp(dashboard) {
+  const shown = JSON.parse(dashboard.querySelector("[data-shown]")?.dataset.shown ?? "{}");
+  const plain = (text) => text?.replace(/\s+/g, " ").trim();
+  const readings = [...dashboard.querySelectorAll(".rt-knob")].map((knob) => [
+    knob.querySelector(".widget-label").textContent,
+    knob.querySelector(".widget-readout")?.textContent ?? knob.querySelector("select, input").value,
+  ]);
+  readings.push(["View", dashboard.querySelector(".rt-tabs .mod-active")?.textContent]);
+  return readings.every(([label, reading]) => plain(shown[label]) === plain(reading));
+}
+
+// So a button under the picture waits until it has. The kernel replaces the copy buttons meanwhile.
+let waiting;
+function holdBack(event, button) {
+  const dashboard = button.closest(".rt-dashboard");
+  event.stopPropagation();
+  dashboard.classList.add("rt-waiting");
+  waiting = { dashboard, place: [...dashboard.querySelectorAll(".rt-actions button")].indexOf(button) };
+}
+
+function release() {
+  if (!waiting || !caughtUp(waiting.dashboard)) return;
+  const { dashboard, place } = waiting;
+  waiting = undefined;
+  dashboard.classList.remove("rt-waiting");
+  dashboard.querySelectorAll(".rt-actions button")[place].click();
+}
+
+let downloaded, followed;
+function follow() {
+  nameControls();
+  each(".rt-hello:not([data-sent])", (hello) => {
+    hello.dataset.sent = "";
+    hello.click();
+  });
+  const query = document.querySelector(".rt-copy[data-query]")?.dataset.query;
+  if (underVoila && query && query !== followed) history.replaceState(null, "", link((followed = query)));
+  release();
+  const download = document.querySelector(".rt-download a");
+  if (download && download.dataset.download !== downloaded) {
+    downloaded = download.dataset.download;
+    download.click();
+  }
+}
+
+// Reset gets an entry of its own in the history. Going back does not reload, so an upload is kept.
+function travel() {
+  const address = document.querySelector(".rt-address input");
+  if (!address) return;
+  address.value = location.search;
+  address.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+async function copy(button) {
+  const text = button.dataset.text ?? link(button.dataset.query);
+  try {
+    await navigator.clipboard.writeText(text);
+    button.classList.add("rt-copied");
+    setTimeout(() => button.classList.remove("rt-copied"), 1500);
+  } catch {
+    prompt("The browser keeps its clipboard from this page. Copy from here:", text);
+  }
+}
+
+// Jupyter drops a large upload without a word, so the browser has to refuse it. The widget's file input
+// is not on the page: the only way to reach it is as its button clicks it.
+function guardUpload(button) {
+  const own = button.closest(".rt-own");
+  const limit = Number(own.querySelector("[data-limit]").dataset.limit);
+  own.querySelector(".rt-error")?.remove();
+  HTMLInputElement.prototype.click = function () {
+    delete HTMLInputElement.prototype.click;
+    this.addEventListener("change", (event) => {
+      const file = this.files[0];
+      if (!(file?.size > limit)) return;
+      event.stopImmediatePropagation();
+      const text = `${file.name} is past the limit of ${limit / 1e6} MB, so nothing has changed. Use rt.load in a notebook.`;
+      own.append(Object.assign(document.createElement("p"), { className: "rt-error", role: "alert", textContent: text }));
+    }, { capture: true, once: true });
+    this.click();
+  };
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest?.(".rt-upload");
+  if (button) guardUpload(button);
+}, { capture: true });
+document.addEventListener("click", (event) => {
+  const button = event.target.closest?.(".rt-actions button");
+  if (!button) return;
+  if (!caughtUp(button.closest(".rt-dashboard"))) holdBack(event, button);
+  else if (button.matches(".rt-copy")) copy(button);
+  else if (button.matches(".rt-reset") && underVoila) history.pushState(null, "", location.href);
+}, { capture: true });
+if (underVoila) addEventListener("popstate", travel);
+document.addEventListener("keydown", (event) => {
+  if (event.target.matches?.(".rt .jupyter-widget-Collapse-header") && ["Enter", " "].includes(event.key)) {
+    event.preventDefault();
+    event.target.click();
+  }
+});
+
+// Widgets notice when their kernel restarts, but not when it is shut down. JupyterLab's indicator does.
+new MutationObserver((changes) => {
+  for (const { target } of changes) {
+    if (["terminating", "dead", "disconnected"].includes(target.dataset.status)) {
+      const widgets = target.closest(".jp-NotebookPanel")?.querySelectorAll(".rt, .rt-picture");
+      widgets?.forEach((widget) => widget.classList.add("jupyter-widgets-disconnected"));
+    }
+  }
+}).observe(document.body, { subtree: true, attributeFilter: ["data-status"] });
+
+let due = false;
+new MutationObserver(() => {
+  if (due) return;
+  due = true;
+  requestAnimationFrame(() => {
+    due = false;
+    follow();
+  });
+}).observe(document.body, { subtree: true, childList: true, attributeFilter: ["class", "aria-valuetext"] });
+follow();

@@ -1,8 +1,10 @@
 """Put widgets on a notebook's page, with our stylesheet and script, and take old ones away."""
 
+import os
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Any, TypeVar
+from zlib import crc32
 
 import ipywidgets as widgets
 from IPython import get_ipython
@@ -20,10 +22,16 @@ def styled(widget: W, *classes: str) -> W:
     return widget
 
 
-def show(widget: widgets.DOMWidget, close: Callable[[], None]) -> None:
-    """Display `widget`. When its cell is run again, `close` is called."""
+def show(widget: widgets.DOMWidget, still: Callable[[], None], close: Callable[[], None]) -> None:
+    """Display `widget`, after what `still` displays. When its cell is run again, `close` is called."""
     css, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
-    display(HTML(f'<style class="rt-assets">{css}</style><script>{script}</script>'), widget)
+    # A reopened notebook runs the script that was saved with it, which may be an earlier release's.
+    once = f'window["rnpg-teach {crc32(script.encode())}"] ??= (() => {{\n{script}\nreturn true; }})();'
+    display(HTML(f'<style class="rt-assets">{css}</style><script>{once}</script>'))
+    if "VOILA_KERNEL_ID" not in os.environ:  # Voilà's page saves nothing, and says when its kernel is lost
+        still()
+    # Without the widget's repr, which a viewer with no kernel would print under the still.
+    display(widget._repr_mimebundle_() | {"text/plain": ""}, raw=True)
     shell: Any = get_ipython()
     if request := getattr(shell, "parent_header", None):
         cell = request["metadata"].get("cellId") or request["content"].get("code", "")

@@ -1,10 +1,12 @@
 """The live picture: an image and its sentence, which follow whatever view they are given.
 
-A request gets a true picture at once, rough if need be. The full one follows from the background,
-and then the neighbouring pictures are drawn ahead. While a request is being served the browser merges
-further moves of a slider into one message, so a drag leaves no queue behind.
+A request gets a true picture at once, rough if need be. The background then computes the full one's numbers,
+and those of its neighbours. Everything is drawn here, on the kernel's own thread. While a request is being
+served the browser merges further moves of a slider into one message, so a drag leaves no queue behind.
 """
 
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,100 +17,146 @@ from typing import Any
 import ipywidgets as widgets
 
 from ..algorithm.progress import watching
-from ..views.canvas import Frame, render
-from ..views.effort import Store, forget
+from ..views.canvas import Frame, frame_of
+from ..views.effort import Effort, Store, forget
 from ..views.view import View
-from .background import BACKGROUND, Priority
+from .background import BACKGROUND, REPORT, Job, Priority, running_loop
 from .page import styled
 
+REFINING = "A rough picture. Refining…"
+
 _frames: Store[Frame] = Store(capacity=48)  # about 200 kB each
+_numbers: Store[Any] = Store(capacity=16)  # of views with a learner's answer, whose frames would go stale
 
 
 class Picture:
     def __init__(self) -> None:
         self.view: View[Any] | None = None
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
+        self.frame: Frame | None = None  # None while there is no picture of `view`
+        self.on_frame: Callable[[], None] = lambda: None
+        self.savers: list[widgets.Button] = []  # these are enabled only while there is something to save
         self.image = widgets.Image(format="jpeg")
         self.caption = styled(widgets.HTML(), "rt-caption")
         self.status = styled(widgets.HTML(), "rt-status")
         # The image twice: a narrow page shows its two halves, one above the other.
-        self._frame = styled(widgets.Box([self.image, self.image]), "rt-frame", "rt-stale")
-        self.widget = styled(widgets.VBox([self._frame, self.status, self.caption]), "rt-picture")
+        self._box = styled(widgets.Box([self.image, self.image]), "rt-frame", "rt-stale", "rt-empty")
+        hello = styled(widgets.Button(), "rt-hello")
+        hello.on_click(lambda _: self._send_again())
+        self.widget = styled(widgets.VBox([self._box, self.status, self.caption, hello]), "rt-picture")
+        self._answer: object = None  # the version that was last drawn
         self._reported = 0.0
 
     def show(self, view: View[Any], ahead: Sequence[View[Any]] = ()) -> None:
         """Show `view`, and prepare those in `ahead`, the likeliest first."""
         with BACKGROUND.paused():
             self.view = view
-            frame = _frames.get(view)
-            if frame is None:
-                with self.busy():
-                    frame = self._attempt(view, hurried=True)
-            if frame is None:
-                return
-            self._present(frame)
 
             def wanted() -> bool:
                 return self.view is view
 
-            if not frame.complete:
-                watcher = partial(self._report, "A rough picture. Refining…")
-                BACKGROUND.submit(Priority.REFINE, partial(self._refine, view, wanted), wanted, watcher)
-            for neighbour in ahead:
-                BACKGROUND.submit(Priority.LOOK_AHEAD, partial(_prepare, neighbour), wanted)
+            if frame := _frames.get(view):
+                self._present(frame)
+            else:
+                with self._attempt("Computing…"):
+                    effort = Effort(hurried=running_loop() is not None)
+                    self._draw(view, _numbers.get(view) or view.compute(effort), complete=effort.complete)
+                    if not effort.complete:
+                        done, progress = partial(self._refined, view), partial(self._report, REFINING)
+                        BACKGROUND.submit(
+                            Job(Priority.REFINE, _in_full(view), wanted, done, self.fail, progress)
+                        )
+            for each in ahead:
+                if not (_frames.get(each) or _numbers.get(each)):
+                    BACKGROUND.submit(Job(Priority.LOOK_AHEAD, _in_full(each), wanted, partial(_keep, each)))
+
+    def follow_answer(self, view: View[Any]) -> None:
+        """Show `view` again if the learner's answer in it has changed."""
+        if view.answer_version() != self._answer:
+            self.show(view)
 
     @contextmanager
-    def busy(self) -> Iterator[None]:
-        """Grey the picture out and show progress, until the next `show` or `fail`."""
-        with BACKGROUND.paused(), watching(partial(self._report, "Computing…")):
-            self._frame.add_class("rt-stale")
-            self._say("Computing…")
-            yield
+    def busy(self, doing: str = "Computing…") -> Iterator[None]:
+        """Grey the picture out and show progress, until the next `show` or `fail`, or an interrupt."""
+        with BACKGROUND.paused(), watching(partial(self._report, doing)):
+            self._box.add_class("rt-stale")
+            self._say(doing)
+            try:
+                yield
+            except KeyboardInterrupt as interrupt:
+                self.fail(interrupt)
+                raise
 
-    def fail(self, error: Exception) -> None:
+    def fail(self, error: BaseException) -> None:
         """Say what went wrong in place of the sentence, and grey out the picture that no longer holds."""
         self.view, self.error = None, error
         reason = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, KeyboardInterrupt):
+            reason = "It was interrupted. Move a control to try again."
         self.caption.value = f'<p class="rt-error">This cannot be drawn. {escape(reason)}</p>'
-        self.status.value = ""
-        self._frame.add_class("rt-stale")
+        self._box.add_class("rt-stale")
+        self._settle(None)
 
     def export(self, make: Callable[[View[Any]], bytes]) -> bytes | None:
         """A file made from the full picture, or None if there is no picture."""
-        with BACKGROUND.paused(), watching(partial(self._report, "Saving…")):
-            if (view := self.view) is None:
-                return None
-            self._say("Saving…")
-            if frame := self._attempt(view, hurried=False):
+        if (view := self.view) is not None:
+            with self._attempt("Saving…"):
                 content = make(view)
-                self._present(frame)
+                self._draw(view, view.compute(Effort()), complete=True)
                 return content
-            return None
+        return None
 
-    def _refine(self, view: View[Any], wanted: Callable[[], bool]) -> None:
-        if frame := self._attempt(view, hurried=False):
-            with BACKGROUND.between_requests():
-                if wanted():
-                    self._present(frame)
-
-    def _attempt(self, view: View[Any], *, hurried: bool) -> Frame | None:
+    @contextmanager
+    def _attempt(self, doing: str) -> Iterator[None]:
         try:
-            return _frame_of(view, hurried=hurried)
+            with self.busy(doing):
+                yield
         except Exception as error:  # a widget's callback would swallow it without a word
-            with BACKGROUND.between_requests():
-                if self.view is view:
-                    self.fail(error)
-            return None
+            self.fail(error)
+
+    def _refined(self, view: View[Any], numbers: Any) -> None:
+        try:
+            with _interruptible(), watching(partial(self._report, REFINING)):
+                self._draw(view, numbers, complete=True)
+        except (Exception, KeyboardInterrupt) as error:  # either would otherwise reach the kernel's loop
+            self.fail(error)
+
+    def _draw(self, view: View[Any], numbers: Any, *, complete: bool) -> None:
+        try:
+            frame = frame_of(view, numbers, complete=complete)
+        finally:
+            self._answer = view.answer_version()
+        if complete and self._answer is None:
+            _frames.put(view, frame)
+        elif complete:
+            _numbers.put(view, numbers)
+        self._present(frame)
 
     def _present(self, frame: Frame) -> None:
         self.error = None
         self.image.value = frame.jpeg
-        self._frame.remove_class("rt-stale")
+        self._box.remove_class("rt-stale").remove_class("rt-empty")
         self.caption.value = f'<p data-titles="{escape(frame.titles)}">{escape(frame.caption)}</p>'
-        self._say("" if frame.complete else "A rough picture. Refining…")
+        self._settle(frame)
+
+    def _settle(self, frame: Frame | None) -> None:
+        self.frame = frame
+        self._say(REFINING if frame and not frame.complete else "")
+        for button in self.savers:
+            button.disabled = frame is None
+        self.on_frame()
+
+    def _send_again(self) -> None:
+        """page.js asks for this once the picture is on the page.
+
+        A page that connects takes a snapshot of every widget, and only later starts to listen for changes.
+        Whatever the background finished in between was lost.
+        """
+        for widget in (self.image, self._box, self.caption, self.status, *self.savers):
+            widget.send_state()
 
     def _report(self, doing: str, done: float) -> None:
-        if time.monotonic() - self._reported > 0.4:
+        if time.monotonic() - self._reported > REPORT:
             self._say(doing, f'<progress aria-label="Progress of this curve" value="{done:.2f}"></progress>')
 
     def _say(self, doing: str, bar: str = "") -> None:
@@ -119,16 +167,31 @@ class Picture:
 def forget_pictures() -> None:
     """Cached pictures and results keep their problems alive, and an uploaded one can be large."""
     _frames.clear()
+    _numbers.clear()
     forget()
 
 
-def _frame_of(view: View[Any], *, hurried: bool) -> Frame:
-    frame = _frames.get(view) or render(view, hurried=hurried)
-    if frame.complete:
-        _frames.put(view, frame)
-    return frame
+def _in_full(view: View[Any]) -> Callable[[], Any]:
+    return lambda: view.compute(Effort())
 
 
-def _prepare(view: View[Any]) -> None:
-    with suppress(Exception):  # it is reported if the reader does ask for this view
-        _frame_of(view, hurried=False)
+def _keep(view: View[Any], numbers: Any) -> None:
+    """Draw a picture ahead of time, unless that would run an answer at values that its author never chose."""
+    if view.answer_version() is not None:
+        _numbers.put(view, numbers)
+        return
+    with suppress(Exception), watching(lambda done: None):  # a failure is reported if the reader comes here
+        _frames.put(view, frame_of(view, numbers, complete=True))
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A kernel ignores Interrupt except while it serves a message, and a finished job is no message."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -1,12 +1,15 @@
 """Ways to take a picture away: as a link, as Python, as a file."""
 
+import json
+import re
 from base64 import b64encode
+from collections.abc import Mapping
 from html import escape
 from itertools import count
 
 from ..algorithm.settings import Settings
 from ..views.view import SETTINGS
-from .state import State
+from .state import KEYS, State
 
 _downloads = count()
 
@@ -25,16 +28,32 @@ view = {kind}(problem, settings, replications={values["replications"]}, seed={va
 
 table = view.table()  # the numbers, a dict for each row of the CSV
 print(view.caption())
-view.save("{state.view_name}.png")
+view.save("{state.view_name}.png", signed=True)
 """
 
 
-def copy_buttons(state: State) -> str:
-    """HTML. page.js does the copying, and keeps the browser's address at `data-query`."""
+def copy_buttons(state: State, shown: Mapping[str, str]) -> str:
+    """HTML. page.js does the copying, and keeps the browser's address at `data-query`.
+
+    `shown` is what each control reads in this state. Until the page's do too, a move is still on its way.
+    """
+    marks = f'data-query="{escape(state.query())}" data-shown="{escape(json.dumps(shown))}"'
     return (
-        f'<button class="rt-copy" data-query="{escape(state.query())}">Copy link</button>'
+        f'<button class="rt-copy" {marks}>Copy link</button>'
         f'<button class="rt-copy" data-text="{escape(python_for(state))}">Copy Python</button>'
     )
+
+
+def file_stem(state: State) -> str:
+    """The view, the problem, K, B and α, and whatever else the reader has changed."""
+    values, problem = state.values, re.sub(r"\W+", "_", state.view.problem.name)[:40]
+    changed = {key for key in state.chosen if values[key] != state.opening.value(key)}
+    changed |= {"K", "B", "alpha", *["gamma"] * (state.source.problem is not state.source.original)}
+    texts = {
+        key: f"{value:.4g}" if isinstance(value, float) else KEYS[key].text(value)
+        for key, value in values.items()
+    }
+    return "-".join([state.view_name, problem, *(f"{key}={texts[key]}" for key in KEYS if key in changed)])
 
 
 def download_link(name: str, media_type: str, content: bytes) -> str:

@@ -66,10 +66,12 @@ class Source:
         if self.name == FILE:
             return (
                 "# This needs the file that was uploaded, in the folder where the script runs.\n"
-                f"problem = rt.Problem(rt.load({self.file!r}, gamma={gamma}))"
+                f"problem = rt.Problem(rt.load({self.file!r}, gamma={gamma}), name={self.file!r})"
             )
         if self.name not in gallery.PROBLEMS:
-            return f"problem = rt.Problem(rt.from_gymnasium({self.name!r}, gamma={gamma}))"
+            return (
+                f"problem = rt.Problem(rt.from_gymnasium({self.name!r}, gamma={gamma}), name={self.name!r})"
+            )
         return f"problem = rt.gallery.{self.name}()" + f".with_gamma({gamma})" * (
             self.problem is not self.original
         )

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 from ..model.readers.toy_text import ENVIRONMENTS
 from ..views import BiasView, LearningView, OdeView, VarianceView
 from ..views.controls import CONTROLS, Choice, Control, Slider
+from ..views.scales import time_scale
 from ..views.style import shorten
 from ..views.view import RunView
 from .source import FILE, Source
@@ -27,6 +28,8 @@ KEYS: dict[str, Control] = {
     **CONTROLS,
 }
 FILE_KEYS = ("file", "fingerprint")
+TOUCHED = "touched"  # the key that lists what the reader has chosen although it is the default
+ALIKE = 3  # an α follows the reader between problems whose time scales are within this factor
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,15 @@ class State:
             return replace(self, chosen={**self.chosen, key: value})
         return replace(self, source=replace(self.source, **{"name" if key == "problem" else key: value}))
 
+    def carried_from(self, before: Self) -> Self:
+        """Without a chosen α, if that was chosen for a problem on which a step means something else."""
+        old, new = before.source, self.source
+        if "alpha" not in self.chosen or old.missing or new.missing or old.original is new.original:
+            return self
+        if 1 / ALIKE <= time_scale(new.problem) / time_scale(old.problem) <= ALIKE:
+            return self
+        return replace(self, chosen={key: value for key, value in self.chosen.items() if key != "alpha"})
+
     def reset(self) -> Self:
         """The opening settings of this view. An upload is the reader's work, so it stays."""
         source = replace(self.source, name=FILE if self.source.name == FILE else Source.name, gamma=None)
@@ -75,12 +87,19 @@ class State:
         parts = {key: KEYS[key].text(value) for key, value in self.values.items()}
         if self.source.name == FILE:
             parts |= {key: getattr(self.source, key) for key in FILE_KEYS}
+        touched = {*self.chosen, *["gamma"] * (self.source.gamma is not None)}
+        if unseen := [key for key in KEYS if key in touched & self._defaults()]:
+            parts[TOUCHED] = " ".join(unseen)
         return urlencode(parts)
 
     @classmethod
-    def from_query(cls, query: str) -> tuple[Self, list[str]]:
-        """The state that an address names, and a sentence for each part of it that could not be used."""
-        state, complaints = cls(), []
+    def from_query(cls, query: str, source: Source | None = None) -> tuple[Self, list[str]]:
+        """The state that an address names, and a sentence for each part of it that could not be used.
+
+        An upload in `source` stays at hand.
+        """
+        kept = replace(source, name=Source.name, gamma=None) if source else Source()
+        state, complaints, touched = cls(source=kept), [], set()
         spelling = {key.casefold(): key for key in KEYS}
         for name, text in parse_qsl(query, keep_blank_values=True):
             if key := spelling.get(name.strip().casefold()):
@@ -93,15 +112,20 @@ class State:
                     if key == "problem" and text in ENVIRONMENTS:
                         complaints.append(f"{text} needs Gymnasium, which is not installed here.")
             elif name in FILE_KEYS:
-                state = state.with_value(name, text)
+                state = state if kept.upload else state.with_value(name, text)
+            elif name == TOUCHED:
+                touched = set(text.split())
             elif name != "token":
                 complaints.append(f"The link's “{shorten(name, 30)}” is not a setting, so it is left out.")
-        return state._less_its_defaults(), complaints[:5]
+        # A value that the view would have opened on anyway should not follow the reader to other views.
+        untouched = state._defaults() - touched
+        chosen = {key: value for key, value in state.chosen.items() if key not in untouched}
+        state = replace(state, chosen=chosen)
+        return (state.with_value("gamma", None) if "gamma" in untouched else state), complaints[:5]
 
-    def _less_its_defaults(self) -> Self:
-        """A value that the view would have opened on anyway should not follow the reader to other views."""
+    def _defaults(self) -> set[str]:
+        """The keys whose values are those that this view of this problem opens on."""
         if self.source.missing:
-            return self
-        gamma = None if self.source.problem is self.source.original else self.source.gamma
-        chosen = {key: value for key, value in self.chosen.items() if value != self.opening.value(key)}
-        return replace(self, source=replace(self.source, gamma=gamma), chosen=chosen)
+            return set()
+        same = {key for key in CONTROLS if self.values[key] == self.opening.value(key)}
+        return same | {"gamma"} if self.source.problem is self.source.original else same

@@ -4,8 +4,9 @@ import ast
 import copy
 import inspect
 import traceback
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..model.checks import Array
+from .version import Version
 
 Function = Callable[..., Any]
 
@@ -28,7 +30,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Verdict:
-    outcome: Literal["right", "wrong", "blank"]
+    outcome: Literal["right", "wrong", "blank", "interrupted"]
     message: str
     exercise: "Exercise"
 
@@ -70,6 +72,7 @@ class Exercise:
     mistakes: Sequence[Mistake]
     observe: Function = _call
     tolerance: float = 1e-7  # relative to the largest entry of the right result
+    _verdicts: deque[tuple[Version, Verdict]] = field(default_factory=lambda: deque(maxlen=4), init=False)
 
     @property
     def name(self) -> str:
@@ -92,11 +95,28 @@ class Exercise:
         return names[self.name]
 
     def judge(self, answer: Function) -> Verdict:
+        """Try the answer afresh. An interrupt is remembered too, so that no picture repeats the loop."""
+        version, verdict = Version.of(answer), Verdict("interrupted", f"{self.name} was interrupted.", self)
+        try:
+            verdict = self._try(answer)
+        finally:
+            self._verdicts.appendleft((version, verdict))
+        return verdict
+
+    def known(self, answer: Function) -> Verdict | None:
+        """The latest verdict on the answer as it now stands."""
+        now = Version.of(answer)
+        return next((verdict for version, verdict in self._verdicts if version == now), None)
+
+    def verdict_on(self, answer: Function) -> Verdict:
+        return self.known(answer) or self.judge(answer)
+
+    def _try(self, answer: Function) -> Verdict:
         cases = list(self.cases())
         try:
             if answer(*copy.deepcopy(cases[0])) is None:
                 return Verdict("blank", f"Not answered yet: {self.name} returns nothing.", self)
-            results = self._results(answer, cases)
+            results = list(self._results(answer, cases))
         except Exception as error:
             return Verdict("wrong", _describe_error(error, answer), self)
         expected = self._results(self.solution, cases)
@@ -108,12 +128,14 @@ class Exercise:
                 return Verdict("wrong", f"Not yet. {mistake.message}", self)
         return Verdict("wrong", f"Not yet. {fault}", self)
 
-    def _results(self, function: Function, cases: list[tuple[Any, ...]]) -> list[Any]:
-        # Copies, since an answer may write into its arguments.
-        with np.errstate(all="ignore"):
-            return [self.observe(function, *copy.deepcopy(case)) for case in cases]
+    def _results(self, function: Function, cases: list[tuple[Any, ...]]) -> Iterator[Any]:
+        """One at a time, so that a comparison can stop at the first that differs."""
+        for case in cases:
+            with np.errstate(all="ignore"):
+                result = self.observe(function, *copy.deepcopy(case))  # an answer may write into them
+            yield result
 
-    def _first_difference(self, results: list[Any], expected: list[Any]) -> str:
+    def _first_difference(self, results: list[Any], expected: Iterable[Any]) -> str:
         for number, (result, wanted) in enumerate(zip(results, expected, strict=True), start=1):
             if fault := self._difference(result, wanted, "the result"):
                 return f"On input {number} of {len(results)}, {fault}."

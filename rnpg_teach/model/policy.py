@@ -55,6 +55,10 @@ class Policy(ABC):
         """[i, r]: Σ w ψ."""
 
     @abstractmethod
+    def squared_scores(self) -> Array:
+        """[s, a, r]: ‖ψ‖²."""
+
+    @abstractmethod
     def fisher(self, weights: Array) -> Array:
         """[block, i, j, r]: Σ w ψψᵀ."""
 
@@ -89,12 +93,20 @@ class FeaturePolicy(Policy):
         centred = weights - self.pi * weights.sum(1, keepdims=True)
         return self._features.by_pair.T @ _by_pair(centred)
 
+    def squared_scores(self) -> Array:
+        score = self._scores()
+        return np.einsum("rxi,rxi->xr", score, score).reshape(self.pi.shape)
+
     def fisher(self, weights: Array) -> Array:
         if self._features.are_few:
             return self._fisher_from_contrasts(weights)
-        table, pi = self._features.table, self.pi.transpose(2, 0, 1)
-        score = (table - pi[:, :, None] @ table).reshape(len(pi), -1, table.shape[-1])
+        score = self._scores()
         return ((score.mT * _by_pair(weights).T[:, None]) @ score).transpose(1, 2, 0)[None]
+
+    def _scores(self) -> Array:
+        """ψ[r, pair, i]."""
+        table, pi = self._features.table, self.pi.transpose(2, 0, 1)
+        return (table - pi[:, :, None] @ table).reshape(len(pi), -1, table.shape[-1])
 
     def _fisher_from_contrasts(self, w: Array) -> Array:
         """ψ(s, a) = Σ_b π(b|s) (φ(s, a) − φ(s, b)), so F mixes fixed matrices: one product for all r."""
@@ -116,6 +128,10 @@ class TabularPolicy(Policy):
 
     def score_sum(self, weights: Array) -> Array:
         return _by_pair(weights - self.pi * weights.sum(1, keepdims=True))
+
+    def squared_scores(self) -> Array:
+        others = (self.pi**2).sum(1, keepdims=True) - self.pi**2
+        return (1 - self.pi) ** 2 + others
 
     def fisher(self, weights: Array) -> Array:
         pi, w = self.pi, weights

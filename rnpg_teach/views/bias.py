@@ -1,24 +1,29 @@
 """The bias of ĝ and F̂, against the iteration and against K."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..algorithm.experiment import MAX_FLOATS
 from ..algorithm.settings import Settings
 from ..analysis.bias import Norm, bias
 from ..model import checks
 from ..model.checks import Array
 from ..model.problem import Problem
 from .controls import MAX_K
-from .effort import HURRIED_SECONDS, Effort, affordable, affordable_steps, remembered
+from .effort import HURRIED_SECONDS, Effort, affordable, affordable_steps, remembered, step_seconds
+from .numerals import number
 from .panel import Axis, Panel, window_axis
-from .style import GUIDE, MUTED, NOTE, k_colour, key, length_or_bound, mark_k, number, points
+from .scales import TOO_FEW, reward_range
+from .style import GUIDE, MUTED, NOTE, Look, k_colour, key, length_or_bound, mark_k, points
 from .view import Row, RunView
 
 LADDER = (1, 2, 4, 8, 16, 32, MAX_K)
+SHORT_LADDER = (1, 2, 16, MAX_K)  # where each K is slow
 ESTIMATES = {"gradient": ("ĝ", "o"), "fisher": ("F̂", "s")}  # each one's symbol and marker
+UNKNOWN: Look = {"marker": "x", "linestyle": "", "markersize": 6, "markeredgewidth": 1.5}
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,13 @@ class BiasView(RunView[BiasNumbers]):
     opening_settings = Settings(B=4, alpha=0.03, decay=0.6)
     opening_steps = 128
     opening_replications = 2048
+    opening_batches = 4
+
+    @classmethod
+    def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
+        """With only a few, noise hides the bias whatever B is, so here they are worth a longer wait."""
+        patient = min(affordable(problem, settings, cls.opening_steps, 0.7), 128)
+        return max(super().affordable_replications(problem, settings), patient)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -75,11 +87,17 @@ class BiasView(RunView[BiasNumbers]):
     def compute(self, effort: Effort) -> BiasNumbers:
         problem, seed = self.problem, self.seed
         steps = affordable_steps(problem, self.settings, self.opening_steps)
+        block = problem.size if problem.features is not None else len(problem.mdp.actions)
+        while steps > 8 and 12 * steps * problem.size * block > MAX_FLOATS:  # `bias` keeps F̂ for every step
+            steps //= 2
         replications = effort.replications(problem, self.settings, 2 * steps, self.replications)
         until = effort.allow(steps, affordable_steps(problem, self.settings, steps, HURRIED_SECONDS))
         now = remembered(measure, problem, self.settings, until, replications, seed)
+        slow = steps * step_seconds(problem, self.settings, self.replications) > 0.5
         others = [
-            effort.extra(measure, problem, self.with_K(K), steps, self.replications, seed) for K in LADDER
+            # K = 1 has no bias in any replication, so two show it as well as all would.
+            effort.extra(measure, problem, self.with_K(K), steps, self.replications if K > 1 else 2, seed)
+            for K in (SHORT_LADDER if slow else LADDER)
         ]
         scale = _scale(*(self.y_range or self._fitted_range(steps)))
         return BiasNumbers(now, [other for other in others if other], scale, steps)
@@ -88,8 +106,14 @@ class BiasView(RunView[BiasNumbers]):
         """From a short run at one fixed K, so that the axes do not follow the reader's K."""
         few = min(affordable(self.problem, self.settings, steps, HURRIED_SECONDS), 128)
         probe = remembered(measure, self.problem, self.with_K(4), min(steps, 16), few, 0)
-        sizes = [norm.upper_bound.max() for norm in probe.norms.values()]
+        sizes = [
+            self._factor(name) * (norm.value + 2 * norm.error).max() for name, norm in probe.norms.items()
+        ]
         return min(sizes) / 100, max(sizes) * 1.5
+
+    def _factor(self, estimate: str) -> float:
+        """ĝ has the units of the rewards and F̂ has none, so F̂ is drawn times a power of ten to match."""
+        return 10.0 ** round(np.log10(reward_range(self.problem))) if estimate == "fisher" else 1.0
 
     def panels(self, numbers: BiasNumbers) -> tuple[Panel, Panel]:
         steps = numbers.steps
@@ -106,16 +130,21 @@ class BiasView(RunView[BiasNumbers]):
         ladder = [finished[K] for K in sorted(finished)]
         windows = np.array([each.K for each in ladder])
         for name, (symbol, marker) in ESTIMATES.items():
-            _draw_norm(left, now.middle, now.norms[name], np.full(len(now.start), now.K), name, scale)
+            factor, norm = self._factor(name), now.norms[name]
+            _draw_norm(left, now.middle, norm, factor, np.full(len(now.start), now.K), name, scale)
             if ladder:
-                ends = [(each.norms[name].value[-1], each.norms[name].error[-1]) for each in ladder]
-                _draw_norm(right, windows, Norm(*np.transpose(ends)), windows, name, scale)
+                ends = [[part[-1] for part in astuple(each.norms[name])] for each in ladder]
+                across = Norm(*map(np.array, zip(*ends, strict=True)))
+                _draw_norm(right, windows, across, factor, windows, name, scale)
+            label = f"bias of {symbol}" + f" × {number(factor)}" * (factor != 1)
             face = "white" if name == "fisher" else None
-            key(left, f"bias of {symbol}", marker=marker, color=k_colour(now.K), markerfacecolor=face)
-            key(right, f"bias of {symbol}", marker=marker, color=MUTED, markerfacecolor=face, linewidth=0)
+            key(left, label, marker=marker, color=k_colour(now.K), markerfacecolor=face)
+            key(right, label, marker=marker, color=MUTED, markerfacecolor=face, linewidth=0)
         mark_k(right, now.K)
         key(left, "at most this (lost in noise)", marker="v", color=MUTED, linewidth=0)
         gradient = now.norms["gradient"]
+        if not gradient.enough.all():
+            key(left, "too few draws to tell", **UNKNOWN | {"color": MUTED})
         if gradient.clear[-1] and self.settings.alpha > 0 and not self.settings.trust_region:
             alpha = self.settings.step_sizes(int(now.stop[-1]))
             mean = np.array([alpha[a:b].mean() for a, b in zip(now.start, now.stop, strict=True)])
@@ -130,6 +159,11 @@ class BiasView(RunView[BiasNumbers]):
         gradient, fisher = now.norms["gradient"], now.norms["fisher"]
         if now.K == 1:
             return "At K = 1 both biases are exactly 0: each batch is drawn after θₙ is fixed, and used once."
+        if not gradient.enough[-1]:
+            return (
+                f"At K = {now.K} the bias is unknown. {TOO_FEW} ({now.replications:,} replications with "
+                f"B = {self.settings.B:,}), so no size or bound can be claimed. More of either may help."
+            )
         peak = int(np.argmax(np.where(gradient.clear, gradient.value, 0)))
         late = f"{length_or_bound(gradient, -1)} over {now.span(-1)}"
         if gradient.clear[peak] and peak < len(now.start) - 1:
@@ -147,10 +181,16 @@ class BiasView(RunView[BiasNumbers]):
                 "first_iteration": int(each.start[j]),
                 "last_iteration": int(each.stop[j] - 1),
                 "bias_norm": float(norm.value[j]),
-                "standard_error": float(norm.error[j]),
                 "clear_of_noise": bool(norm.clear[j]),
+                "enough_draws": bool(norm.enough[j]),
+                "replications": each.replications,
             }
-            for each in {each.K: each for each in [numbers.now, *numbers.others]}.values()
+            | (
+                {"standard_error": float(norm.error[j]), "upper_bound": float(norm.upper_bound[j])}
+                if norm.enough[j]
+                else {}
+            )
+            for each in [numbers.now, *(other for other in numbers.others if other.K != numbers.now.K)]
             for name, norm in each.norms.items()
             for j in range(len(each.start))
         ]
@@ -164,21 +204,20 @@ def _scale(low: float, high: float) -> Axis:
     return replace(axis, low=axis.low / 5, ticks=((axis.low / 3, "0"), *ticks))
 
 
-def _draw_norm(ax: Axes, x: Array, norm: Norm, windows: Array, name: str, scale: Axis) -> None:
-    """A length that is too large for the axis is drawn as ▲, and one that is only a bound as ▼."""
+def _draw_norm(ax: Axes, x: Array, norm: Norm, factor: float, windows: Array, name: str, scale: Axis) -> None:
+    """A length that is only a bound is drawn as ▼, and one that is unknown as × along the top."""
     zero_row, lowest = scale.low * 5 / 3, scale.low * 5  # the tick "0" and the lowest decade of `_scale`
     colours = np.array([k_colour(K) for K in windows])
-    shown = (norm.clear & (norm.value >= lowest)) | (norm.upper_bound == 0)
-    height = np.where(norm.upper_bound == 0, zero_row, np.minimum(norm.value, scale.high))
+    value, error, bound = factor * norm.value, factor * norm.error, factor * norm.upper_bound
+    shown = (norm.clear & (value >= lowest)) | (bound == 0)
     hollow: dict[str, Any] = {"facecolor": "white"} if name == "fisher" else {"zorder": 7, "s": 24}
     line_colour = colours[0] if len(set(windows)) == 1 else MUTED
-    ax.plot(x, np.where(shown & (norm.value > 0), height, np.nan), color=line_colour, linewidth=1.2)
-    too_high = norm.value > scale.high
-    for marker, where, y, error in (
-        (ESTIMATES[name][1], shown & ~too_high, height, norm.error),
-        ("^", shown & too_high, height, 0 * x),
-        ("v", ~shown, np.clip(norm.upper_bound, lowest, scale.high), 0 * x),
+    ax.plot(x, np.where(shown & (value > 0), value, np.nan), color=line_colour, linewidth=1.2)
+    for marker, where, y, bar in (
+        (ESTIMATES[name][1], shown, np.where(bound == 0, zero_row, value), error),
+        ("v", ~shown & norm.enough, np.maximum(bound, lowest), 0 * x),
     ):
         if where.any():
-            marks = {"marker": marker, "clip_on": False, **hollow}
-            points(ax, x[where], y[where], error[where], color=colours[where], **marks)
+            points(ax, x[where], y[where], bar[where], color=colours[where], marker=marker, **hollow)
+    unknown = x[~norm.enough]
+    ax.plot(unknown, np.full(len(unknown), 0.96), color=MUTED, transform=ax.get_xaxis_transform(), **UNKNOWN)

@@ -12,13 +12,14 @@ from ..analysis.bias import bias
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.problem import Problem
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, number, points
+from .style import EXACT, MUTED, NOTE, YOURS_HOLLOW, Look, k_colour, key, points
 from .terms import inverse_fisher, pair_terms
-from .view import Row, View
-from .yours import NOBODY, Yours, verdict
+from .view import Row
 
 ALPHAS = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2)
 WINDOWS = range(1, 11)
@@ -26,11 +27,10 @@ B, REPLICATIONS = 4, 4096
 
 
 @dataclass(frozen=True)
-class SlopeNumbers:
+class SlopeNumbers(WithAnswer):
     law: Array  # [K, i]
     by_alpha: Array  # [α, (mean, error), i], of bias / α
     by_window: Array  # [K, (mean, error), i], at the smallest α
-    yours: Array | None  # [K, i]
 
 
 def ingredients(problem: Problem) -> tuple[Array, Array, Array, Array]:
@@ -53,10 +53,10 @@ def simulate(K: int, alpha: float, replications: int) -> Array:
 
 
 @dataclass(frozen=True)
-class SlopeView(View[SlopeNumbers]):
+class SlopeView(AnswerView[SlopeNumbers]):
     K: int = 5
-    yours: Yours = NOBODY  # bias_slope(Dh, d, G, M, K, B)
 
+    exercise = "bias_slope"
     controls: ClassVar[Mapping[str, Control]] = {"K": Slider("Window K", WINDOWS)}
 
     def __post_init__(self) -> None:
@@ -70,8 +70,12 @@ class SlopeView(View[SlopeNumbers]):
             law=(windows - 1) / (2 * windows * B) * pull,
             by_alpha=np.array([remembered(simulate, self.K, alpha, replications) for alpha in ALPHAS]),
             by_window=np.array([remembered(simulate, K, ALPHAS[0], replications) for K in WINDOWS]),
-            yours=self.yours.on_each([(Dh, d, G, M, K, B) for K in WINDOWS], shape=(2,)),
         )
+
+    def ask(self, yours: Answer, numbers: SlopeNumbers) -> Array:
+        """[K, i]."""
+        terms = remembered(ingredients, gallery.twin())
+        return yours.on_each([(*terms, K, B) for K in WINDOWS], shape=(2,))
 
     def panels(self, numbers: SlopeNumbers) -> tuple[Panel, Panel]:
         slope = Axis.around("E[ĝ − ∇η] / α", numbers.law, margin=0.3)
@@ -84,7 +88,8 @@ class SlopeView(View[SlopeNumbers]):
 
     def draw(self, left: Axes, right: Axes, numbers: SlopeNumbers) -> None:
         colours = [k_colour(K) for K in WINDOWS]
-        for i, look in enumerate(({"marker": "o"}, {"marker": "s", "facecolor": "white"})):
+        looks: list[Look] = [{"marker": "o"}, {"marker": "s", "facecolor": "white"}]
+        for i, look in enumerate(looks):
             name = f"parameter {i + 1}"
             left.axhline(numbers.law[self.K - 1, i], **EXACT)
             mean, error = numbers.by_alpha[..., i].T
@@ -105,11 +110,10 @@ class SlopeView(View[SlopeNumbers]):
             f"({number(first)}, {number(second)})"
             for first, second in (numbers.law[self.K - 1], numbers.by_alpha[0, 0], numbers.by_alpha[-1, 0])
         )
-        sentence = (
+        return (
             f"At K = {self.K} the law's slope is {law}, and the simulated bias ÷ α is {small} at "
-            f"α = {number(ALPHAS[0])} and {large} at α = {number(ALPHAS[-1])}"
+            f"α = {number(ALPHAS[0])} and {large} at α = {number(ALPHAS[-1])}."
         )
-        return sentence + verdict("your slope", numbers.yours, numbers.law) + "."
 
     def rows(self, numbers: SlopeNumbers) -> list[Row]:
         places = [(self.K, alpha) for alpha in ALPHAS] + [(K, ALPHAS[0]) for K in WINDOWS]

@@ -17,7 +17,7 @@ from .view import View
 
 DPI = 200  # twice the page's, for sharp text
 
-_drawing = threading.Lock()
+_drawing = threading.Lock()  # a kernel can serve cells and widgets from different threads
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,16 @@ class Frame:
 
 def render(view: View[Any], *, hurried: bool = False) -> Frame:
     effort = Effort(hurried=hurried)
-    numbers = view.compute(effort)
-    panels, caption = view.panels(numbers), view.describe(numbers)
+    return frame_of(view, view.compute(effort), complete=effort.complete)
+
+
+def frame_of(view: View[Any], numbers: Any, *, complete: bool) -> Frame:
+    """Draw what `view.compute` gave. This is where a learner's answer runs."""
+    numbers, caption = view.answered(numbers)
+    panels = view.panels(numbers)
     with _drawing:
         jpeg = _canvas().jpeg(view, panels, numbers)
-    return Frame(jpeg, caption, f"{panels[0].title}. {panels[1].title}.", effort.complete)
+    return Frame(jpeg, caption, f"{panels[0].title}. {panels[1].title}.", complete)
 
 
 class Half:

@@ -10,11 +10,12 @@ from ..algorithm.settings import Settings
 from ..analysis.ode import ode
 from ..model import gallery
 from ..model.checks import Array
+from .answer import Answer, AnswerView, WithAnswer
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, YOURS_HOLLOW, Look, band, k_colour, number
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours
+from .style import EXACT, YOURS_HOLLOW, Look, band, k_colour
+from .view import Row, tabulate
 
 STEPS, END = 300, 3.0
 SCHEDULES = {(0.02, 0.0): "o", (0.005, 0.0): "s", (0.05, 0.5): "^"}  # (α, decay) and its marker
@@ -29,10 +30,9 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class ClockNumbers:
+class ClockNumbers(WithAnswer):
     schedules: list[Schedule]
     exact: Array  # θ₁ at TIMES
-    yours: list[Array]  # t[n] for each schedule; empty while the exercise is blank
 
 
 def follow(settings: Settings, replications: int) -> Schedule:
@@ -45,20 +45,23 @@ def limit() -> Array:
 
 
 @dataclass(frozen=True)
-class ClockView(View[ClockNumbers]):
-    """RNPG on `twin` with the exact Fisher. `yours` is clock(alpha, decay, steps)."""
+class ClockView(AnswerView[ClockNumbers]):
+    """RNPG on `twin` with the exact Fisher."""
 
     K: int = 1
-    yours: Yours = NOBODY
+
+    exercise = "clock"
 
     def compute(self, effort: Effort) -> ClockNumbers:
         every = [Settings(K=self.K, B=16, alpha=a, decay=decay, fisher="exact") for a, decay in SCHEDULES]
-        answers = self.yours.on_each(((*schedule, STEPS) for schedule in SCHEDULES), shape=(STEPS + 1,))
         return ClockNumbers(
             schedules=[remembered(follow, settings, effort.allow(128, 16)) for settings in every],
             exact=remembered(limit),
-            yours=[] if answers is None else list(answers),
         )
+
+    def ask(self, yours: Answer, numbers: ClockNumbers) -> Array:
+        """t[schedule, n]."""
+        return yours.on_each(((*schedule, STEPS) for schedule in SCHEDULES), shape=(STEPS + 1,))
 
     def panels(self, numbers: ClockNumbers) -> tuple[Panel, Panel]:
         theta = Axis("mean of parameter θ₁", -1.6, 0.7)
@@ -75,9 +78,11 @@ class ClockView(View[ClockNumbers]):
             band(left, np.arange(STEPS + 1), each.theta, each.error, label=label, **look)
             band(right, settings.clock(STEPS), each.theta, each.error, **look)
         right.plot(TIMES, numbers.exact, label="exact ODE", **EXACT)
-        for k, (times, each) in enumerate(zip(numbers.yours, numbers.schedules, strict=False)):
-            label = "" if k else "on your clock"
-            right.plot(times[::30], each.theta[::30], markersize=9, label=label, **YOURS_HOLLOW)
+        if numbers.yours is not None:
+            theta = np.array([each.theta for each in numbers.schedules])
+            marked = np.zeros_like(theta, bool)
+            marked[:, ::30] = [each.settings.clock(STEPS)[::30] <= END for each in numbers.schedules]
+            right.plot(numbers.yours[marked], theta[marked], ms=9, label="on your clock", **YOURS_HOLLOW)
 
     def describe(self, numbers: ClockNumbers) -> str:
         clocks = [each.settings.clock(STEPS) for each in numbers.schedules]
@@ -86,14 +91,10 @@ class ClockView(View[ClockNumbers]):
             for each, times in zip(numbers.schedules, clocks, strict=True)
         )
         apart = np.ptp([each.theta for each in numbers.schedules], axis=0).max()
-        sentence = (
+        return (
             f"With K = {self.K} the three means are up to {number(apart)} apart at the same n, and within "
-            f"{number(gap)} of the ODE at the same t"
+            f"{number(gap)} of the ODE at the same t."
         )
-        if not numbers.yours:
-            return f"{sentence}."
-        agrees = len(numbers.yours) == len(clocks) and np.allclose(numbers.yours, clocks, rtol=1e-6)
-        return f"{sentence}; your clock {'agrees' if agrees else 'differs'}."
 
     def rows(self, numbers: ClockNumbers) -> list[Row]:
         rows: list[Row] = []

@@ -5,43 +5,49 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .numerals import number
+
 MAX_K = 50
+ALPHA_LIMITS = (1e-30, 1e30)
 
 
 @dataclass(frozen=True)
 class Slider:
-    """Stops at `values`. A link or a script may name any number between the first and the last.
+    """Stops at `values`. A link or a script may name any number within `limits`, or else their ends.
 
     A first value of None stands for "off". `text` spells a value for an address, and `words` for a reader.
     """
 
     label: str
     values: Sequence[Any]
+    limits: tuple[float, float] | None = None
+    digits: int = 6
 
     def parse(self, text: str) -> float | None:
         optional = self.values[0] is None
         if optional and text.casefold() in ("off", "none"):
             return None
-        low, high = self.values[optional], self.values[-1]
+        low, high = self.limits or (self.values[optional], self.values[-1])
         whole = all(isinstance(value, int) for value in (low, high))
         try:
-            number = float(text)
+            value = float(text)
         except ValueError:
-            number = math.nan
-        if not low <= number <= high or (whole and not number.is_integer()):
+            value = math.nan
+        if not low <= value <= high or (whole and not value.is_integer()):
             kind = "off or a" if optional else "a whole" if whole else "a"
             raise ValueError(f"must be {kind} number from {self.text(low)} to {self.text(high)}")
-        return int(number) if whole else number
+        return int(value) if whole else value
 
     def text(self, value: float | None) -> str:
         return "off" if value is None else repr(value).removesuffix(".0")
 
     def words(self, value: float | None) -> str:
-        return "off" if value is None else f"{value:.6g}".replace("-", "−")
+        return "off" if value is None else number(value, self.digits)
 
     def stops(self, value: float | None) -> list[Any]:
         """With `value` among them: one between two stops, from a link or a lesson, becomes a stop too."""
-        return sorted({*self.values, value}, key=lambda stop: -math.inf if stop is None else stop)
+        others = (stop for stop in self.values if self.words(stop) != self.words(value))
+        return sorted([*others, value], key=lambda stop: -math.inf if stop is None else stop)
 
 
 @dataclass(frozen=True)
@@ -76,11 +82,18 @@ Control = Slider | Choice
 
 def ladder(low: float, high: float) -> list[float]:
     """…, 0.1, 0.2, 0.3, 0.5, 1, 2, …: round numbers, about evenly spaced in their logarithm."""
-    rungs = (float(f"{digit}e{power}") for power in range(-12, 12) for digit in (1, 2, 3, 5))
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    rungs = (float(f"{digit}e{power}") for power in powers for digit in (1, 2, 3, 5))
     return [rung for rung in rungs if low <= rung <= high]
 
 
-ALPHA = Slider("Step size α", ladder(1e-7, 10))
+def nearest(values: Sequence[float], target: float) -> int:
+    """The place of the value that is nearest on a logarithmic scale."""
+    return min(range(len(values)), key=lambda place: abs(math.log(values[place] / target)))
+
+
+# A view of any problem puts the stops where that problem needs them: see `scales.alpha_slider`.
+ALPHA = Slider("Step size α", ladder(1e-7, 10), ALPHA_LIMITS, digits=3)
 
 CONTROLS: dict[str, Control] = {
     "K": Slider("Window K", range(1, MAX_K + 1)),

@@ -12,13 +12,14 @@ from ..analysis.variance import variance_by_length
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import MAX_K, Control, Slider
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import Axis, Panel, window_axis
-from .style import EXACT, FAINT, GUIDE, YOURS, k_colour, mark_k, number
+from .style import EXACT, FAINT, GUIDE, YOURS, k_colour, mark_k
 from .terms import scores
-from .view import Row, View
-from .yours import NOBODY, Yours
+from .view import Row
 
 TODAY = 0.4  # θ_n, near the corridor's optimum; the oldest θ_m stays in its box at every speed
 FASTEST = 0.12
@@ -28,37 +29,35 @@ TRIED = (1, 2, 3, 5, 8, 12, 20, 32, MAX_K)  # where a learner's answer is drawn
 
 
 @dataclass(frozen=True)
-class DriftNumbers:
+class DriftNumbers(WithAnswer):
     """Everything is in units of VNPG's variance."""
 
     frozen: Array  # [K − 1]
     by_age: Array  # [age]: the variance of one reweighted batch
-    yours: Array | None  # at each K of TRIED
+    unit: float
 
 
-def drifting(speed: float, yours: Yours) -> DriftNumbers:
-    problem, thetas = gallery.corridor(), TODAY - speed * np.arange(MAX_K)[::-1, None]
-    variances = variance_by_length(problem, ONE_DRAW, thetas, LENGTHS.tolist())
+def drifted(speed: float) -> Array:
+    """θ[m, i], oldest first."""
+    return TODAY - speed * np.arange(MAX_K)[::-1, None]
+
+
+def drifting(speed: float) -> DriftNumbers:
+    variances = variance_by_length(gallery.corridor(), ONE_DRAW, drifted(speed), LENGTHS.tolist())
     totals = np.array([variance.total["frozen_path"] for variance in variances])
     frozen = totals / totals[0]
-
-    truth = Truth(problem, thetas.T)
-    occupancies = np.moveaxis(truth.occupancy, -1, 0)
-    G = truth.advantage[..., -1:] * scores(problem, truth.pi[..., -1]) / (1 - problem.mdp.gamma)
-    answers = yours.on_each([(occupancies[-K:], G, ONE_DRAW.B) for K in TRIED], shape=(1, 1))
-    theirs = None if answers is None else answers.ravel() / totals[0]
     # K² × the window's variance is a sum over its batches, so the differences are the single batches.
-    return DriftNumbers(frozen, np.diff(frozen * LENGTHS**2, prepend=0), theirs)
+    return DriftNumbers(frozen, np.diff(frozen * LENGTHS**2, prepend=0), totals[0])
 
 
 @dataclass(frozen=True)
-class DriftView(View[DriftNumbers]):
-    """On `corridor`, θ has risen by `speed` at each step. `yours` is frozen_path(occupancies, G, B)."""
+class DriftView(AnswerView[DriftNumbers]):
+    """On `corridor`, θ has risen by `speed` at each step."""
 
     speed: float = 0.0
     K: int = 20
-    yours: Yours = NOBODY
 
+    exercise = "frozen_path"
     controls: ClassVar[Mapping[str, Control]] = {
         "speed": Slider("Drift per step", [k / 200 for k in range(round(200 * FASTEST) + 1)])
     }
@@ -69,7 +68,16 @@ class DriftView(View[DriftNumbers]):
         checks.whole("K", self.K, 1, MAX_K)
 
     def compute(self, effort: Effort) -> DriftNumbers:
-        return remembered(drifting, self.speed, self.yours)
+        return remembered(drifting, self.speed)
+
+    def ask(self, yours: Answer, numbers: DriftNumbers) -> Array:
+        """At each K of TRIED, in units of VNPG's variance."""
+        problem, thetas = gallery.corridor(), drifted(self.speed)
+        truth = Truth(problem, thetas.T)
+        occupancies = np.moveaxis(truth.occupancy, -1, 0)
+        G = truth.advantage[..., -1:] * scores(problem, truth.pi[..., -1]) / (1 - problem.mdp.gamma)
+        answers = yours.on_each([(occupancies[-K:], G, ONE_DRAW.B) for K in TRIED], shape=(1, 1))
+        return answers.ravel() / numbers.unit
 
     def panels(self, numbers: DriftNumbers) -> tuple[Panel, Panel]:
         window = window_axis()
@@ -93,15 +101,11 @@ class DriftView(View[DriftNumbers]):
 
     def describe(self, numbers: DriftNumbers) -> str:
         K = self.K
-        sentence = (
+        return (
             f"At a drift of {number(self.speed)} a step, K = {K} has {number(numbers.frozen[K - 1])} × "
             f"VNPG's variance, and its oldest batch {number(numbers.by_age[K - 1])} × a fresh one's; "
-            f"the best window up to {MAX_K} is K = {numbers.frozen.argmin() + 1}"
+            f"the best window up to {MAX_K} is K = {numbers.frozen.argmin() + 1}."
         )
-        if numbers.yours is None:
-            return f"{sentence}."
-        agrees = np.allclose(numbers.yours, numbers.frozen[np.array(TRIED) - 1], rtol=1e-6)
-        return f"{sentence}, and your answer {'agrees' if agrees else 'differs'}."
 
     def rows(self, numbers: DriftNumbers) -> list[Row]:
         yours = {} if numbers.yours is None else dict(zip(TRIED, numbers.yours.tolist(), strict=True))

@@ -8,11 +8,7 @@ from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
-import numpy as np
-
 from ..algorithm.settings import Settings
-from ..analysis.ode import exact_npg
-from ..model.exact import Truth, returns
 from ..model.problem import Problem
 
 T = TypeVar("T")
@@ -89,30 +85,38 @@ class Effort:
         return remembered(function, *arguments)
 
 
-def refuse_if_hopeless(problem: Problem, settings: Settings, steps: int, replications: int) -> None:
-    seconds = steps * step_seconds(problem, settings, replications)
-    if seconds > MAX_SECONDS:
+def refuse_if_hopeless(
+    problem: Problem, settings: Settings, steps: int, replications: int, *, frozen: bool = False
+) -> None:
+    """Only what the reader can make cheaper is refused."""
+    seconds = steps * step_seconds(problem, settings, replications, frozen=frozen)
+    if seconds > MAX_SECONDS and (replications > FEWEST_REPLICATIONS or settings.walking):
         raise ValueError(
             f"{replications:,} replications would take about {seconds:,.0f} s for each curve, past the limit "
             f"of {MAX_SECONDS:.0f} s. Use fewer replications or a smaller B."
         )
 
 
-def step_seconds(problem: Problem, settings: Settings, replications: int) -> float:
-    """Roughly what one step of these replications costs on a laptop. The constants are in seconds."""
+def step_seconds(problem: Problem, settings: Settings, replications: int, *, frozen: bool = False) -> float:
+    """Roughly what one step of these replications costs on a laptop. The constants are in seconds.
+
+    On a `frozen` path they all have one policy, which is solved once.
+    """
     mdp = problem.mdp
     per_pair = 5e-8 if problem.features is None else 3e-8 * (1 + problem.size**2 / 100)
     states = len(mdp.states)
-    solve = states**3 * 3e-11 if problem.bellman.floats_per_policy == states else 0.0
+    solve = states**3 * 3e-11 if problem.bellman.floats_per_policy == states and not frozen else 0.0
     walk = ((settings.sampler == "walk") + 2 * (settings.advantage == "rollout")) / (1 - mdp.gamma)
     per_pair *= 1 + (settings.trust_region is not None) + (settings.clip is not None)
     return 1e-4 * (1 + walk) + replications * (mdp.R.size * per_pair + solve + 3e-8 * settings.B * walk)
 
 
-def affordable(problem: Problem, settings: Settings, steps: int, seconds: float) -> int:
+def affordable(
+    problem: Problem, settings: Settings, steps: int, seconds: float, *, frozen: bool = False
+) -> int:
     """The most replications, a power of two, that fit in about this long."""
     replications = FEWEST_REPLICATIONS
-    while max(steps, 1) * step_seconds(problem, settings, 2 * replications) <= seconds:
+    while max(steps, 1) * step_seconds(problem, settings, 2 * replications, frozen=frozen) <= seconds:
         replications *= 2
     return replications
 
@@ -122,35 +126,3 @@ def affordable_steps(problem: Problem, settings: Settings, wanted: int, seconds:
     while wanted > 8 and wanted * step_seconds(problem, settings, FEWEST_REPLICATIONS) > seconds:
         wanted //= 2
     return wanted
-
-
-def terminal_share(problem: Problem) -> float:
-    """The share of draws at θ0 that fall in a terminal state, where they teach nothing."""
-    return remembered(_terminal_share, problem)
-
-
-def _terminal_share(problem: Problem) -> float:
-    return float(Truth(problem, problem.theta0[:, None]).occupancy[problem.mdp.terminal].sum())
-
-
-def batch_factor(problem: Problem) -> int:
-    """How much larger B should be than on the gallery, for as many useful draws for each parameter."""
-    wanted = max(problem.size / 64, 1) / max(1 - terminal_share(problem), 1e-3)
-    return 1 if wanted < 2 else min(2 ** round(np.log2(wanted)), 256)
-
-
-def time_scale(problem: Problem) -> float:
-    """About how long the natural gradient flow takes to make nine tenths of its gain in η."""
-    return remembered(_time_scale, problem)
-
-
-def _time_scale(problem: Problem) -> float:
-    damping = Settings().damping
-    speed = np.abs(Truth(problem, problem.theta0[:, None]).natural_gradient(damping)).max()
-    if speed < 1e-9:
-        return 1.0
-    steps = affordable_steps(problem, Settings(), 64)
-    step = 10 / steps / speed
-    gain = returns(problem, exact_npg(problem, np.full(steps, step), damping))
-    gain -= gain[0]
-    return float(step * max(int(np.argmax(gain >= 0.9 * gain.max())), 1))

@@ -13,13 +13,14 @@ from ..model import checks
 from ..model.checks import Array
 from ..model.exact import exact
 from ..model.mdp import MDP
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider, ladder
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import Axis, Panel
-from .style import ACCENT, EXACT, band, k_colour, key, number, points
+from .style import ACCENT, EXACT, band, k_colour, key, points
 from .twin import GAMMA, state_axis, twin_with
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours
+from .view import Row, tabulate
 
 RIGHT = 0.6  # the chance of "right" in both corridors
 COUNTS = [int(count) for count in ladder(10, 5000)]
@@ -29,14 +30,13 @@ METHODS = {"coin": "coin-stopped walks", "endless": "one endless walk"}
 
 
 @dataclass(frozen=True)
-class FillingInNumbers:
+class FillingInNumbers(WithAnswer):
     mdp: MDP
     d: Array  # [s, a]
     shares: Array  # [s, a], in the first replication
     distance: Array  # [count]: root mean square over replications, from the shares to d
     error: Array  # [count]
     law: Array  # [count]: the same distance for independent draws from d, exactly
-    yours: Array | None  # counts[s, a]
 
 
 def draw_pairs(gamma: float, method: str) -> Array:
@@ -59,33 +59,18 @@ def _walk_on(mdp: MDP, pi: Array, pair: Array, rng: Generator) -> Array:
     return np.array(visited, np.uint8)
 
 
-def your_counts(yours: Yours, gamma: float, walks: int) -> Array:
-    """counts[s, a] of where a learner's walks stop: all 0 while the exercise is blank."""
-    problem = twin_with(gamma, RIGHT, RIGHT)
-    mdp, pi = problem.mdp, exact(problem).pi
-    counts = np.zeros(pi.shape)
-    for seed in range(walks):
-        pair = yours(mdp.P, pi, gamma, mdp.rho0, np.random.default_rng(seed), shape=(2,))
-        if pair is None:
-            break
-        if not all(index in range(size) for index, size in zip(pair, pi.shape, strict=True)):
-            raise ValueError(f"Your walk must return a state and an action (s, a), but returned {pair}")
-        counts[tuple(pair.astype(int))] += 1
-    return counts
-
-
 def typical_distance(d: Array, draws: Array) -> Array:
     """The root mean square distance to d from the shares of this many independent draws."""
     return np.sqrt((1 - np.square(d).sum()) / draws)
 
 
 @dataclass(frozen=True)
-class FillingInView(View[FillingInNumbers]):
+class FillingInView(AnswerView[FillingInNumbers]):
     samples: int = 30
     gamma: float = 0.9
     method: str = "coin"
-    yours: Yours = NOBODY  # walk(P, pi, gamma, rho0, rng)
 
+    exercise = "walk"
     controls: ClassVar[Mapping[str, Control]] = {
         "samples": Slider("Samples N", COUNTS),
         "gamma": Slider(GAMMA.label, [gamma for gamma in GAMMA.values if 0.7 <= gamma <= 0.99]),
@@ -107,10 +92,19 @@ class FillingInView(View[FillingInNumbers]):
         squared = np.array([np.square(shares(count) - d.ravel()).sum(1) for count in COUNTS])
         distance = np.sqrt(squared.mean(1))
         error = squared.std(1, ddof=1) / np.sqrt(REPLICATIONS) / (2 * distance)  # d√x = dx / 2√x
-        walks = 0 if self.yours is NOBODY else effort.allow(min(self.samples, MOST_OF_YOURS), 100)
-        yours = remembered(your_counts, self.yours, self.gamma, walks)
         first, law = shares(self.samples)[0].reshape(d.shape), typical_distance(d, np.array(COUNTS))
-        return FillingInNumbers(problem.mdp, d, first, distance, error, law, yours if yours.any() else None)
+        return FillingInNumbers(problem.mdp, d, first, distance, error, law)
+
+    def ask(self, yours: Answer, numbers: FillingInNumbers) -> Array:
+        """counts[s, a] of where their walks stop."""
+        mdp, counts = numbers.mdp, np.zeros(numbers.d.shape)
+        pi, walks = np.tile([1 - RIGHT, RIGHT], (len(counts), 1)), min(self.samples, MOST_OF_YOURS)
+        cases = ((mdp.P, pi, self.gamma, mdp.rho0, np.random.default_rng(seed)) for seed in range(walks))
+        for pair in yours.on_each(cases, shape=(2,)):
+            if not all(index in range(size) for index, size in zip(pair, pi.shape, strict=True)):
+                raise ValueError(f"it must return a state and an action (s, a), but returned {pair}")
+            counts[tuple(pair.astype(int))] += 1
+        return counts
 
     def panels(self, numbers: FillingInNumbers) -> tuple[Panel, Panel]:
         pairs = state_axis(numbers.mdp, "pair (s, a): each state's “left”, then its “right”")
@@ -126,13 +120,31 @@ class FillingInView(View[FillingInNumbers]):
         places = edges[:-1] + 0.25
         left.bar(places, shares, 0.42, color=colour, alpha=0.3, label=label)
         if self.method == "coin":  # an endless walk's samples are not independent
-            points(left, places, shares, np.sqrt(shares * (1 - shares) / self.samples), color=colour, s=6)
+            points(
+                left,
+                places,
+                shares,
+                np.sqrt(shares * (1 - shares) / self.samples),
+                color=colour,
+                least=0,
+                s=6,
+            )
         left.stairs(numbers.d.ravel(), edges, baseline=None, **EXACT)
         key(left, "exact d(s, a)", **EXACT)
         if (counts := numbers.yours) is not None:
             yours = counts.ravel() / counts.sum()
             error = np.sqrt(yours * (1 - yours) / counts.sum())
-            points(left, places + 0.12, yours, error, color=ACCENT, marker="D", s=16, label="your walks")
+            points(
+                left,
+                places + 0.12,
+                yours,
+                error,
+                color=ACCENT,
+                least=0,
+                marker="D",
+                s=16,
+                label=f"your {counts.sum():,.0f} walks",
+            )
         band(
             right,
             COUNTS,
@@ -146,19 +158,11 @@ class FillingInView(View[FillingInNumbers]):
 
     def describe(self, numbers: FillingInNumbers) -> str:
         d, distance = numbers.d, np.linalg.norm(numbers.shares - numbers.d)
-        sentence = (
+        return (
             f"With N = {self.samples:,} from {METHODS[self.method]}, the shares are "
             f"{number(float(distance))} from d, where independent draws are typically "
-            f"{number(float(typical_distance(d, np.array(self.samples))))} from it"
+            f"{number(float(typical_distance(d, np.array(self.samples))))} from it."
         )
-        if (counts := numbers.yours) is None:
-            return f"{sentence}."
-        walks = counts.sum()
-        yours = float(np.linalg.norm(counts / walks - d))
-        verdict = (
-            "which chance explains" if yours < 2.5 * typical_distance(d, walks) else "too far for chance"
-        )
-        return f"{sentence}; yours, with N = {walks:,.0f}, are {number(yours)} from it, {verdict}."
 
     def rows(self, numbers: FillingInNumbers) -> list[Row]:
         mdp, yours = numbers.mdp, numbers.yours

@@ -11,15 +11,16 @@ from matplotlib.axes import Axes
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth, exact
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider, ladder
 from .effort import Effort
 from .ellipse import ellipse
 from .landscape import draw_landscape, landscape
+from .numerals import number
 from .panel import AXES_HEIGHT, AXES_WIDTH, Axis, Panel
-from .style import EXACT, GUIDE, INK, MUTED, PLAIN, YOURS, Look, key, number
+from .style import EXACT, GUIDE, INK, MUTED, PLAIN, YOURS, Look, key
 from .terms import scores
-from .view import Row, View
-from .yours import NOBODY, Yours, verdict
+from .view import Row
 
 PLACES = [tenths / 10 for tenths in range(-20, 1)]
 LATTICE = list(product((-2, -1.25, -0.5), (-2.5, -1.5, -0.5)))
@@ -29,7 +30,7 @@ REACH = 1.3  # half the close-up's height, in units of the ellipse's longest rad
 
 
 @dataclass(frozen=True)
-class EllipseNumbers:
+class EllipseNumbers(WithAnswer):
     fisher: Array
     gradient: Array
     rim: Array  # [i, point]: the steps with ½ ΔᵀFΔ = δ
@@ -38,16 +39,15 @@ class EllipseNumbers:
     radius: float  # the ellipse's longest radius
     mesh: Array  # [i, y, x]: steps
     divergence: Array  # [y, x]: the true KL divergence of each
-    yours: Array | None  # F[i, j]
 
 
 @dataclass(frozen=True)
-class FisherEllipsesView(View[EllipseNumbers]):
+class FisherEllipsesView(AnswerView[EllipseNumbers]):
     theta1: float = 0.0
     theta2: float = 0.0
     budget: float = 0.001
-    yours: Yours = NOBODY  # fisher(d, psi)
 
+    exercise = "fisher"
     controls: ClassVar[Mapping[str, Control]] = {
         "theta1": Slider("θ₁", PLACES),
         "theta2": Slider("θ₂", PLACES),
@@ -74,8 +74,15 @@ class FisherEllipsesView(View[EllipseNumbers]):
             there = problem.policy(here.theta + moves.reshape(2, -1))
             return here.policy.divergence(there, here.occupancy.sum(1)).reshape(moves.shape[1:])
 
-        yours = self.yours(truth.occupancy, scores(problem, truth.pi), shape=(2, 2))
-        return EllipseNumbers(F, truth.gradient, rim, true_kl(rim), steps, radius, mesh, true_kl(mesh), yours)
+        return EllipseNumbers(F, truth.gradient, rim, true_kl(rim), steps, radius, mesh, true_kl(mesh))
+
+    def ask(self, yours: Answer, numbers: EllipseNumbers) -> Array:
+        problem = gallery.tilted_twin()
+        truth = exact(problem, [self.theta1, self.theta2])
+        F = yours(truth.occupancy, scores(problem, truth.pi), shape=(2, 2))
+        if np.linalg.eigvalsh(F).min() <= 0:
+            raise ValueError("its result is not positive definite, so it has no ellipse")
+        return F
 
     def panels(self, numbers: EllipseNumbers) -> tuple[Panel, Panel]:
         half = 1.85
@@ -104,11 +111,11 @@ class FisherEllipsesView(View[EllipseNumbers]):
         right.plot(*numbers.rim / radius, label="½ ΔᵀFΔ = δ", **EXACT)
         along = 4 * np.array([-1, 1]) * numbers.gradient[::-1] / np.linalg.norm(numbers.gradient)
         tip = numbers.steps["natural"] / radius
-        right.plot(*np.transpose([tip - along, tip + along]), label="equal gain", **GUIDE)
+        right.plot(*np.transpose([tip - along, tip + along]), label="equal gain", zorder=0.9, **GUIDE)
         for name, colour, marker in ("plain", PLAIN["color"], "s"), ("natural", INK, "o"):
             look: Look = {"color": colour, "marker": marker, "markevery": [1], "linewidth": 1.8, "zorder": 6}
             right.plot(*np.outer(numbers.steps[name] / radius, [0, 1]), label=name, **look)
-        if numbers.yours is not None and np.linalg.eigvalsh(numbers.yours).min() > 0:
+        if numbers.yours is not None:
             rim = ellipse(numbers.yours, self.budget)[:, ::9] / radius
             right.plot(*rim, markersize=4, zorder=5, label="your F", **YOURS)
 
@@ -117,12 +124,11 @@ class FisherEllipsesView(View[EllipseNumbers]):
         cosine = plain @ natural / np.linalg.norm(plain) / np.linalg.norm(natural)
         ratio = float(numbers.gradient @ natural / (numbers.gradient @ plain))
         spent = numbers.spent / self.budget
-        sentence = (
+        return (
             f"The natural step turns {np.degrees(np.arccos(min(cosine, 1))):.0f}° from the plain one and, to "
             f"first order, gains {ratio:.2f} times as much; round the ellipse, the true KL is between "
-            f"{spent.min():.1%} and {spent.max():.1%} of δ"
+            f"{spent.min():.1%} and {spent.max():.1%} of δ."
         )
-        return sentence + verdict("your F", numbers.yours, numbers.fisher, otherwise="does not agree") + "."
 
     def rows(self, numbers: EllipseNumbers) -> list[Row]:
         steps = [*numbers.steps.items(), *(("ellipse", step) for step in numbers.rim.T)]

@@ -12,13 +12,14 @@ from ..algorithm.sampling import draw_counts
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth, exact
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, INK, YOURS_HOLLOW, band, k_colour, number, points
+from .style import EXACT, INK, YOURS_HOLLOW, band, k_colour, points
 from .twin import PAIR_AXIS, PAIRS, note_each_pair
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours
+from .view import Row, tabulate
 
 GAPS = np.arange(41) / 10
 DIRECTION = np.array([1.0, -1.0])  # from twin's θ0, past its optimum
@@ -27,7 +28,7 @@ RATIOS = {"occupancy": "occupancies d", "policy": "policies π only"}
 
 
 @dataclass(frozen=True)
-class WeightsNumbers:
+class WeightsNumbers(WithAnswer):
     """Arrays are over twin's pairs, or over GAPS."""
 
     share: Array  # of the old batch
@@ -39,8 +40,6 @@ class WeightsNumbers:
     exact_worth: Array
     judged_worth: Array  # (Σω)² / Σω² over B, from a batch's own weights
     judged_error: Array
-    yours: Array | None
-    agrees: bool
 
 
 def ratios(gaps: Array, ratio: str) -> Array:
@@ -58,12 +57,12 @@ def old_batches(B: int) -> Array:
 
 
 @dataclass(frozen=True)
-class WeightsView(View[WeightsNumbers]):
+class WeightsView(AnswerView[WeightsNumbers]):
     gap: float = 0.0
     B: int = 256
     ratio: str = "occupancy"
-    yours: Yours = NOBODY  # importance_weights(old_d, old_pi, new_d, new_pi)
 
+    exercise = "importance_weights"
     controls: ClassVar[Mapping[str, Control]] = {
         "gap": Slider("Gap between policies", GAPS.tolist()),
         "B": Slider("Batch size B", [2**power for power in range(3, 13)]),
@@ -81,7 +80,6 @@ class WeightsView(View[WeightsNumbers]):
         d, target = old.occupancy.ravel(), new.occupancy.ravel()
         omega, curve = ratios(np.array([self.gap]), self.ratio)[:, 0], ratios(GAPS, self.ratio)
         judged = (counts @ curve) ** 2 / (counts @ curve**2) / self.B
-        yours = self.yours(old.occupancy.sum(1), old.pi, new.occupancy.sum(1), new.pi, shape=old.pi.shape)
         return WeightsNumbers(
             share=counts[0] / self.B,
             omega=omega,
@@ -92,9 +90,12 @@ class WeightsView(View[WeightsNumbers]):
             exact_worth=1 / (d @ curve**2),
             judged_worth=judged.mean(0),
             judged_error=standard_error(judged),
-            yours=None if yours is None else yours.ravel(),
-            agrees=yours is not None and np.allclose(yours.ravel(), target / d),
         )
+
+    def ask(self, yours: Answer, numbers: WeightsNumbers) -> Array:
+        twin = gallery.twin()
+        old, new = exact(twin), exact(twin, twin.theta0 + self.gap * DIRECTION)
+        return yours(old.occupancy.sum(1), old.pi, new.occupancy.sum(1), new.pi, shape=old.pi.shape).ravel()
 
     def panels(self, numbers: WeightsNumbers) -> tuple[Panel, Panel]:
         share = Axis("share of the batch", 0, 0.7)
@@ -107,7 +108,9 @@ class WeightsView(View[WeightsNumbers]):
     def draw(self, left: Axes, right: Axes, numbers: WeightsNumbers) -> None:
         x, colour = np.arange(len(PAIRS)), k_colour(5)
         left.bar(x, numbers.share, 0.7, color="0.84", label="as drawn")
-        points(left, x, numbers.omega * numbers.share, numbers.error, color=colour, label="as drawn × ω")
+        points(
+            left, x, numbers.omega * numbers.share, numbers.error, color=colour, least=0, label="as drawn × ω"
+        )
         left.hlines(numbers.target, x - 0.45, x + 0.45, label="new policy's d", **EXACT)
         note_each_pair(left, numbers.omega)
         if numbers.yours is not None:
@@ -130,8 +133,6 @@ class WeightsView(View[WeightsNumbers]):
                 f"At gap {self.gap:g} the ratio of policies leaves {numbers.miss:.0%} of the weight on the "
                 "wrong pairs, however large the batch"
             )
-        if numbers.yours is not None:
-            sentence += f"; your ω {'agrees with' if numbers.agrees else 'differs from'} the ratio of d"
         return f"{sentence}."
 
     def rows(self, numbers: WeightsNumbers) -> list[Row]:

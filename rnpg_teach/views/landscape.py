@@ -37,7 +37,7 @@ def plane(problem: Problem, ground: Landscape) -> tuple[Axis, Axis]:
 
 def draw_landscape(ax: Axes, problem: Problem, ground: Landscape, *, arrows: bool = True) -> None:
     span = ground.high - ground.low
-    if np.ptp(ground.eta) > 1e-12:
+    if np.ptp(ground.eta) > 1e-12 * np.abs(ground.eta).max():
         x, y = np.linspace(ground.low, ground.high, len(ground.eta)).T
         levels = np.linspace(ground.eta.min(), ground.eta.max(), 13)
         greys = [str(shade) for shade in np.linspace(0.84, 1.0, 12)]  # lighter is higher
@@ -50,7 +50,7 @@ def draw_landscape(ax: Axes, problem: Problem, ground: Landscape, *, arrows: boo
         ax.quiver(*ground.anchors, *reach, angles="xy", scale_units="xy", scale=1, **look)
     if np.isfinite(problem.box).all():
         corner = float(ground.low[0]), float(ground.low[1])
-        ax.add_patch(Rectangle(corner, *span, fill=False, edgecolor=INK, linewidth=1.2))
+        ax.add_patch(Rectangle(corner, *span, fill=False, edgecolor=INK, linewidth=1.2, zorder=0.8))
 
 
 def _survey(problem: Problem, damping: float) -> Landscape:

@@ -1,6 +1,6 @@
 """η against the samples drawn, for this K and its rivals, beside the policy that it learned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,11 +13,13 @@ from ..model.checks import Array
 from ..model.exact import returns
 from ..model.optimum import best_in_box, optimal
 from ..model.problem import Problem
-from .controls import ladder
 from .diagram import draw_mdp
-from .effort import Effort, affordable_steps, remembered, time_scale
+from .effort import HURRIED_SECONDS, Effort, affordable, affordable_steps, remembered
+from .numerals import number, told_apart
 from .panel import Axis, Panel
-from .style import ACCENT, EXACT, GUIDE, band, k_colour, k_name, method_name, number, with_error
+from .scales import TOO_FEW, enough_draws
+from .style import ACCENT, EXACT, GUIDE, Look, band, k_colour, k_name, method_name
+from .tuning import lengths, step_length, tune, with_length
 from .view import Row, RunView, tabulate
 
 
@@ -30,6 +32,7 @@ class Curve:
     error: Array
     pi: Array
     occupancy: Array
+    enough: bool  # whether the pairs that matter were drawn often enough; if not, `error` is 0
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,9 @@ class LearningNumbers:
     samples: Array
     now: Curve
     plain: Curve | None
-    tuned: Curve | None
+    tuned: Curve | None  # VNPG at its best α
+    tuned_now: Curve | None  # this K at its own
+    probe: Curve  # a rough `plain`, which sets the axes for every K
     exact: Array
     best: float  # within the policy class and its box
     unrestricted: float
@@ -52,27 +57,19 @@ def learn(problem: Problem, settings: Settings, steps: int, replications: int, s
         if step.n == steps - 1:
             final.add(0, step.after.pi)
             final.add(1, step.after.occupancy)
-    return Curve(settings, eta.mean, eta.standard_error, *final.mean)
+    enough = enough_draws(problem, settings, replications * steps)
+    pi, occupancy = final.mean
+    return Curve(settings, eta.mean, eta.standard_error * enough, pi, occupancy, enough)
 
 
-def tuned_vnpg(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Curve:
-    """VNPG at its best α, or δ. That is chosen on another seed, so the curve shown owes nothing to luck."""
-    reach = time_scale(problem) / settings.step_sizes(steps).sum()  # the α whose steps add up to that time
-    rivals = [replace(settings, alpha=alpha) for alpha in ladder(reach / 10, reach * 100) or [reach]]
-    if settings.trust_region:
-        rivals = [replace(settings, trust_region=delta) for delta in ladder(1e-4, 1)[::2]]
-    best = max(rivals, key=lambda rival: learn(problem, rival, steps, replications, seed + 1).eta[-1])
-    return learn(problem, best, steps, replications, seed)
+def learn_tuned(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Curve:
+    """At the best α, or δ. That is chosen on another seed, so the curve shown owes nothing to luck."""
+    return learn(problem, tune(problem, settings, steps, replications, seed + 1), steps, replications, seed)
 
 
 def noiseless(problem: Problem, settings: Settings, steps: int) -> Array:
     path = exact_npg(problem, settings.step_sizes(steps), settings.damping, settings.trust_region)
     return returns(problem, path)
-
-
-def step_length(settings: Settings) -> tuple[str, float]:
-    """The symbol and the value of what sets the length of a step."""
-    return ("δ", settings.trust_region) if settings.trust_region else ("α", settings.alpha)
 
 
 def ceilings(problem: Problem) -> tuple[float, float]:
@@ -82,84 +79,106 @@ def ceilings(problem: Problem) -> tuple[float, float]:
 @dataclass(frozen=True)
 class LearningView(RunView[LearningNumbers]):
     opening_settings = Settings(alpha=0.27)
-    opening_steps = 60
+    opening_steps = opening_batches = 60
 
     def compute(self, effort: Effort) -> LearningNumbers:
-        problem, settings, plain = self.problem, self.settings, self.with_K(1)
+        problem, settings, vnpg = self.problem, self.settings, self.with_K(1)
         steps = affordable_steps(problem, settings, self.opening_steps)
         replications = effort.replications(problem, settings, steps, self.replications)
+        few = min(self.replications, affordable(problem, settings, steps, HURRIED_SECONDS / 4))
         full = steps, self.replications, self.seed
+
+        def at_best(own: Curve | None, settings: Settings) -> Curve | None:
+            # Tuning replaces α or δ, so one result serves wherever that slider stands.
+            found = effort.extra(learn_tuned, problem, with_length(settings, 1), *full)
+            # The reader's own may lie between two stops, or beyond a valley that the search did not cross.
+            return own if own and found and own.eta[-1] > found.eta[-1] else found
+
+        now = remembered(learn, problem, settings, steps, replications, self.seed)
+        plain = effort.extra(learn, problem, vnpg, *full)
         best, unrestricted = remembered(ceilings, problem)
         return LearningNumbers(
             samples=np.arange(steps + 1) * settings.draws_per_step,
-            now=remembered(learn, problem, settings, steps, replications, self.seed),
-            plain=effort.extra(learn, problem, plain, *full),
-            # Tuning replaces α and δ. Setting both to 1 lets one result serve wherever their sliders stand.
-            tuned=effort.extra(
-                tuned_vnpg, problem, replace(plain, alpha=1.0, trust_region=plain.trust_region and 1.0), *full
-            ),
-            exact=remembered(noiseless, problem, plain, steps),
+            now=now,
+            plain=plain,
+            tuned=at_best(plain, vnpg),
+            tuned_now=at_best(now, settings),
+            probe=remembered(learn, problem, vnpg, steps, few, self.seed),
+            exact=remembered(noiseless, problem, vnpg, steps),
             best=best,
             unrestricted=unrestricted,
         )
 
     def panels(self, numbers: LearningNumbers) -> tuple[Panel, Panel]:
-        start, gap = numbers.exact[0], numbers.best - numbers.exact[0]
-        # Near the top, a noisy run can fall further below its start than it could have risen.
-        depth = max(0.15 * gap, 0.15 * (numbers.unrestricted - numbers.best) * (gap < 0.1 * abs(start)))
-        height = Axis.around("return η", start - depth, numbers.best)
+        probe, best, title = numbers.probe, numbers.best, "Return against samples"
+        lowest = min(numbers.exact.min(), (probe.eta - 3 * probe.error).min())
+        height = Axis.around("return η", lowest - 0.1 * (best - lowest), best)
+        # When runs end very near the top, a linear axis would draw them all on one line.
+        left_to_gain = max(best - probe.eta[-1], (best - lowest) / 1000)
+        if 1e-11 * abs(best) < left_to_gain < (best - lowest) / 8:
+            height = Axis("return η", lowest, best).stretched_near(best, left_to_gain / 2)
+            title += ", stretched at the top"
         samples = Axis("samples drawn", 0, float(numbers.samples[-1]))
-        return Panel("Return against samples", samples, height), Panel("The policy it ends with, on average")
+        return Panel(title, samples, height), Panel("The policy it ends with, on average")
 
     def draw(self, left: Axes, right: Axes, numbers: LearningNumbers) -> None:
-        K, x, now, symbol = self.settings.K, numbers.samples, numbers.now, step_length(self.settings)[0]
-        band(left, x, now.eta, now.error, color=k_colour(K), linewidth=2.6, zorder=3.5, label=k_name(K))
-        if (plain := numbers.plain) and K > 1:
+        K, x, symbol = self.settings.K, numbers.samples, step_length(self.settings)[0]
+        marked: Look = {"markersize": 4.5, "markevery": max(len(x) // 10, 1)}
+        looks: dict[str, Look] = {
+            "this K": {"color": k_colour(K), "linewidth": 2.6, "zorder": 3.5, "label": k_name(K)},
+            "VNPG": {"color": k_colour(1), "label": f"VNPG, same {symbol}"},
+            "tuned K": {"color": k_colour(K), "marker": "o", "mfc": "white", "zorder": 3.6, **marked},
+            "tuned VNPG": {"color": ACCENT, "marker": "^", **marked},
+        }
+        for name, curve in self._curves(numbers).items():
+            who = "VNPG" if curve.settings.K == 1 else "RNPG"
+            label = f"{who}, best {symbol} = {number(step_length(curve.settings)[1], 3)}"
             band(
                 left,
                 x,
-                plain.eta,
-                plain.error,
-                color=k_colour(1),
-                linewidth=1.1,
-                label=f"VNPG, same {symbol}",
+                curve.eta,
+                curve.error,
+                most=numbers.best,
+                **{"linewidth": 1.1, "label": label, **looks[name]},
             )
-        if tuned := numbers.tuned:
-            look = {"marker": "^", "markersize": 4.5, "markevery": 6, "linewidth": 1.1}
-            label = f"VNPG, best {symbol} = {number(step_length(tuned.settings)[1])}"
-            band(left, x, tuned.eta, tuned.error, color=ACCENT, label=label, **look)
         left.plot(x, numbers.exact, label=f"exact {method_name(self.settings)}", **EXACT)
         left.axhline(numbers.best, label="best in the box", **GUIDE)
-        draw_mdp(right, self.problem.mdp, now.pi, now.occupancy)
+        draw_mdp(right, self.problem.mdp, numbers.now.pi, numbers.now.occupancy)
 
     def describe(self, numbers: LearningNumbers) -> str:
-        K, now, symbol = self.settings.K, numbers.now, step_length(self.settings)[0]
-        reached = [f"K = {K} reaches η = {with_error(now.eta[-1], now.error[-1])}"]
-        if numbers.plain and K > 1:
-            final = with_error(numbers.plain.eta[-1], numbers.plain.error[-1])
-            reached.append(f"VNPG {final} at the same {symbol}")
-        if tuned := numbers.tuned:
-            final, length = with_error(tuned.eta[-1], tuned.error[-1]), step_length(tuned.settings)[1]
-            reached.append(f"{'VNPG' if K > 1 else 'and'} {final} at its best {symbol} = {number(length)}")
+        K, curves, symbol = self.settings.K, self._curves(numbers), step_length(self.settings)[0]
+        finals = [(curve.eta[-1], curve.error[-1]) for curve in curves.values()]
+        ends = [*finals, (numbers.best, 0.0), (numbers.unrestricted, 0.0)]
+        *texts, best, unrestricted = told_apart(ends, abs(numbers.best - numbers.exact[0]))
+        final = dict(zip(curves, texts, strict=True))
+
         spent = f"{numbers.samples[-1]:,} samples"
         if self.settings.walking:
-            walks = self.settings.walks_per_step * (len(numbers.samples) - 1)
-            spent += f" (about {walks / (1 - self.problem.mdp.gamma):,.0f} environment steps)"
-        return (
-            f"After {spent} {', '.join(reached)}; these policies allow at best "
-            f"{number(numbers.best, 3)}, and the MDP itself {number(numbers.unrestricted, 3)}."
-        )
+            spent += f" (about {self._environment_steps(numbers)[-1]:,.0f} environment steps)"
+        sentence = f"After {spent} K = {K} reaches η = {final['this K']}"
+        sentence += f", and VNPG {final['VNPG']}." if "VNPG" in final else "."
+        tuned = [
+            f"{who} reaches {final[name]} ({self._which_length(curves[name])})"
+            for name, who in {"tuned K": f"K = {K}", "tuned VNPG": "VNPG"}.items()
+            if name in curves
+        ]
+        if tuned:
+            sentence += f" At its best {symbol}, {' and '.join(tuned)}."
+        sentence += f" These policies allow at best {best}, and the MDP itself {unrestricted}."
+        if not numbers.now.enough:
+            sentence += f" {TOO_FEW}, so no error is claimed: a lucky run could end far from these."
+        return sentence
 
     def rows(self, numbers: LearningNumbers) -> list[Row]:
         mdp, now, rows = self.problem.mdp, numbers.now, list[Row]()
-        for name, curve in {"this K": now, "VNPG": numbers.plain, "tuned VNPG": numbers.tuned}.items():
-            if curve:
-                which: Row = {
-                    "series": name,
-                    "K": curve.settings.K,
-                    "step_length": step_length(curve.settings)[1],
-                }
-                rows += tabulate(**which, samples=numbers.samples, eta=curve.eta, eta_se=curve.error)
+        spent: Row = {"samples": numbers.samples, "environment_steps": self._environment_steps(numbers)}
+        for name, curve in self._curves(numbers).items():
+            symbol, length = step_length(curve.settings)
+            which: Row = {"series": name, "K": curve.settings.K, "step_length": length}
+            which["alpha" if symbol == "α" else "trust_region"] = length
+            rows += tabulate(
+                **which, **spent, eta=curve.eta, **{"eta_se": curve.error} if curve.enough else {}
+            )
         rows += tabulate(series="exact", samples=numbers.samples, eta=numbers.exact)
         rows += [{"series": "best in the box", "eta": numbers.best}]
         rows += [{"series": "optimum of the MDP", "eta": numbers.unrestricted}]
@@ -168,3 +187,23 @@ class LearningView(RunView[LearningNumbers]):
             | {"pi": float(now.pi[s, a]), "occupancy": float(now.occupancy[s, a])}
             for s, a in np.argwhere(mdp.available)
         ]
+
+    def _curves(self, numbers: LearningNumbers) -> dict[str, Curve]:
+        """Those that are known. At K = 1 this K is VNPG, and is not given twice."""
+        reusing = self.settings.K > 1
+        curves = {
+            "this K": numbers.now,
+            "VNPG": numbers.plain if reusing else None,
+            "tuned K": numbers.tuned_now if reusing else None,
+            "tuned VNPG": numbers.tuned,
+        }
+        return {name: curve for name, curve in curves.items() if curve}
+
+    def _which_length(self, curve: Curve) -> str:
+        (symbol, length), stops = step_length(curve.settings), lengths(self.problem, curve.settings)
+        edge = ", the smallest tried" if length <= stops[0] else ", the largest tried" * (length >= stops[-1])
+        return f"{symbol} = {number(length, 3)}{edge}"
+
+    def _environment_steps(self, numbers: LearningNumbers) -> Array:
+        """On average."""
+        return np.arange(len(numbers.samples)) * self.settings.walks_per_step / (1 - self.problem.mdp.gamma)

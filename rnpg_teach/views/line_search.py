@@ -15,14 +15,15 @@ from ..algorithm.trust_region import Trial, line_search
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import returns
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider, ladder
 from .effort import Effort, remembered
 from .ellipse import ellipse
 from .landscape import draw_landscape, landscape, plane
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, INK, MUTED, YOURS_HOLLOW, Look, k_colour, key, number
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours, verdict
+from .style import EXACT, INK, MUTED, YOURS_HOLLOW, Look, k_colour, key
+from .view import Row, tabulate
 
 STEPS = 12
 SETTINGS = Settings(K=5, B=8)
@@ -54,14 +55,13 @@ class Search:
 
 
 @dataclass(frozen=True)
-class LineSearchNumbers:
+class LineSearchNumbers(WithAnswer):
     search: Search
     path: Array  # [i, 0…n]
     fisher: Array  # F̂[i, j]
     mesh: Array  # [i, y, x]: the box
     divergence: Array  # [y, x]: the true KL from θ_n
     gains: Array  # all of the run's, true and promised, which the axis must hold
-    yours: Array | None  # θ[i] after the learner's step, within the box
 
 
 def searches(delta: float, seed: int) -> list[Search]:
@@ -85,12 +85,12 @@ def _search(step: Step, delta: float) -> Search:
 
 
 @dataclass(frozen=True)
-class LineSearchView(View[LineSearchNumbers]):
+class LineSearchView(AnswerView[LineSearchNumbers]):
     n: int = 1
     delta: float = 0.1
     seed: int = 0
-    yours: Yours = NOBODY  # full_step(g, F, damping, delta)
 
+    exercise = "full_step"
     controls: ClassVar[Mapping[str, Control]] = {
         "n": Slider("Iteration n", range(STEPS)),
         "delta": Slider("Trust region δ", ladder(0.01, 1)),
@@ -106,7 +106,6 @@ class LineSearchView(View[LineSearchNumbers]):
         fisher = truth.policy.fisher(step.fisher_weights)[0, ..., 0]
         mesh = np.array(np.meshgrid(*np.linspace(*problem.box, 101).T))
         divergence = truth.policy.divergence(problem.policy(mesh.reshape(2, -1)), truth.occupancy.sum(1))
-        move = self.yours(step.gradient[:, 0], fisher, SETTINGS.damping, self.delta, shape=(2,))
         return LineSearchNumbers(
             search=run[self.n],
             path=np.hstack([search.step.truth.theta for search in run[: self.n + 1]]),
@@ -114,8 +113,13 @@ class LineSearchView(View[LineSearchNumbers]):
             mesh=mesh,
             divergence=divergence.reshape(mesh.shape[1:]),
             gains=np.array([[search.true_gain, search.surrogate] for search in run]),
-            yours=None if move is None else problem.project(truth.theta + move[:, None])[:, 0],
         )
+
+    def ask(self, yours: Answer, numbers: LineSearchNumbers) -> Array:
+        """θ[i] after their step, within the box."""
+        step = numbers.search.step
+        move = yours(step.gradient[:, 0], numbers.fisher, SETTINGS.damping, self.delta, shape=(2,))
+        return gallery.twin().project(step.truth.theta + move[:, None])[:, 0]
 
     def panels(self, numbers: LineSearchNumbers) -> tuple[Panel, Panel]:
         problem = gallery.twin()
@@ -166,11 +170,7 @@ class LineSearchView(View[LineSearchNumbers]):
             )
         else:
             sentence += ", and no trial passes, so θ stays"
-        return (
-            sentence
-            + verdict("your full step", numbers.yours, full.theta[:, 0], otherwise="does not agree")
-            + "."
-        )
+        return f"{sentence}."
 
     def rows(self, numbers: LineSearchNumbers) -> list[Row]:
         search = numbers.search

@@ -10,24 +10,24 @@ from matplotlib.axes import Axes
 from ..model.checks import Array
 from ..model.exact import Exact, exact
 from ..model.mdp import MDP
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .diagram import draw_mdp
 from .effort import Effort
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, MUTED, YOURS, key, number
+from .style import EXACT, MUTED, YOURS, key
 from .twin import GAMMA, state_axis, twin_with
-from .view import Row, View
-from .yours import NOBODY, Yours, verdict
+from .view import Row
 
 CHANCES = [twentieths / 20 for twentieths in range(1, 20)]
 
 
 @dataclass(frozen=True)
-class OccupancyNumbers:
+class OccupancyNumbers(WithAnswer):
     mdp: MDP
     truth: Exact
     long_run: Array  # [s]
-    yours: Array | None  # [s, a]
 
 
 def stationary(mdp: MDP, pi: Array) -> Array:
@@ -38,12 +38,12 @@ def stationary(mdp: MDP, pi: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class OccupancyView(View[OccupancyNumbers]):
+class OccupancyView(AnswerView[OccupancyNumbers]):
     gamma: float = 0.9
     right_in_a: float = 0.6
     right_in_b: float = 0.6
-    yours: Yours = NOBODY  # occupancy(P, pi, gamma, rho0)
 
+    exercise = "occupancy"
     controls: ClassVar[Mapping[str, Control]] = {
         "gamma": GAMMA,
         "right_in_a": Slider("“Right” in A", CHANCES),
@@ -53,8 +53,11 @@ class OccupancyView(View[OccupancyNumbers]):
     def compute(self, effort: Effort) -> OccupancyNumbers:
         problem = twin_with(self.gamma, self.right_in_a, self.right_in_b)
         mdp, truth = problem.mdp, exact(problem)
-        yours = self.yours(mdp.P, truth.pi, mdp.gamma, mdp.rho0, shape=mdp.R.shape)
-        return OccupancyNumbers(mdp, truth, stationary(mdp, truth.pi), yours)
+        return OccupancyNumbers(mdp, truth, stationary(mdp, truth.pi))
+
+    def ask(self, yours: Answer, numbers: OccupancyNumbers) -> Array:
+        mdp = numbers.mdp
+        return yours(mdp.P, numbers.truth.pi, mdp.gamma, mdp.rho0, shape=mdp.R.shape)
 
     def panels(self, numbers: OccupancyNumbers) -> tuple[Panel, Panel]:
         shares = Panel("Time in each state", state_axis(numbers.mdp, "state s"), Axis("share of time", 0, 1))
@@ -71,11 +74,10 @@ class OccupancyView(View[OccupancyNumbers]):
 
     def describe(self, numbers: OccupancyNumbers) -> str:
         d = numbers.truth.occupancy
-        sentence = (
+        return (
             f"At γ = {self.gamma:g}, corridor A holds {d[:3].sum():.0%} of d and "
-            f"{numbers.long_run[:3].sum():.0%} of an endless walk, and η = {number(numbers.truth.eta, 3)}"
+            f"{numbers.long_run[:3].sum():.0%} of an endless walk, and η = {number(numbers.truth.eta, 3)}."
         )
-        return sentence + verdict("your d", numbers.yours, d, otherwise="does not agree") + "."
 
     def rows(self, numbers: OccupancyNumbers) -> list[Row]:
         d, yours = numbers.truth.occupancy.sum(1), numbers.yours

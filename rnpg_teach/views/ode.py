@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
 
 from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
@@ -21,23 +22,12 @@ from .effort import (
     affordable_steps,
     remembered,
     step_seconds,
-    time_scale,
 )
 from .landscape import Landscape, draw_landscape, landscape, plane
+from .numerals import number, with_error
 from .panel import Axis, Panel
-from .style import (
-    EXACT,
-    INK,
-    MEAN_FIELD,
-    NOTE,
-    Look,
-    band,
-    k_colour,
-    k_name,
-    number,
-    parameter_name,
-    with_error,
-)
+from .scales import TOO_FEW, enough_draws, time_scale
+from .style import EXACT, INK, MEAN_FIELD, NOTE, Look, band, k_colour, k_name, parameter_name
 from .view import Row, RunView, tabulate
 
 MAX_STEPS = 2000
@@ -79,6 +69,8 @@ class OdeNumbers:
     paths: dict[int, Paths]  # by K
     mean_field: MeanField | None
     ground: Landscape | None
+    probe: Paths  # the first steps of a few paths of VNPG, which set the axes for every K
+    enough: bool  # whether the paths drew the pairs that matter often enough for their errors to hold
 
 
 def limit(
@@ -90,7 +82,10 @@ def limit(
     else:
         times = Settings(alpha=alpha, decay=decay).clock(steps)[n]
         theta = flow(problem, lambda at: Truth(problem, at).natural_gradient(damping), times, tolerance=1e-5)
-    coordinates = np.arange(2) if problem.size == 2 else np.ptp(theta, axis=0).argmax(keepdims=True)
+    coordinates = np.arange(2)
+    if problem.size != 2:
+        moved = np.ptp(theta, axis=0)
+        coordinates = (moved >= 0.999 * moved.max()).argmax(keepdims=True)  # rounding must not break a tie
     return Limit(n, times, theta, coordinates)
 
 
@@ -134,6 +129,7 @@ def mean_field(problem: Problem, settings: Settings, steps: int, seed: int) -> M
 class OdeView(RunView[OdeNumbers]):
     opening_settings = Settings(B=4, alpha=0.02)
     opening_steps = 300
+    opening_batches = 150
 
     def compute(self, effort: Effort) -> OdeNumbers:
         problem, settings = self.problem, self.settings
@@ -146,14 +142,19 @@ class OdeView(RunView[OdeNumbers]):
         replications = effort.replications(problem, settings, steps, self.replications)
         now = remembered(paths, problem, settings, steps, until, replications, self.seed)
         plain = effort.extra(paths, problem, self.with_K(1), steps, steps, self.replications, self.seed)
-        field = (
-            None if settings.trust_region else effort.extra(mean_field, problem, settings, steps, self.seed)
-        )
+        enough = enough_draws(problem, settings, replications * until)
+        field = None
+        if not settings.trust_region and enough_draws(problem, settings, self.replications * steps):
+            field = effort.extra(mean_field, problem, settings, steps, self.seed)
+        first = min(steps, affordable_steps(problem, settings, 64, HURRIED_SECONDS))
+        probe = remembered(paths, problem, self.with_K(1), steps, first, DRAWN, self.seed)
         return OdeNumbers(
             limit=_limit(problem, settings, steps),
             paths=({1: plain} if plain else {}) | {settings.K: now},
             mean_field=field,
             ground=landscape(problem, settings.damping) if problem.size == 2 else None,
+            probe=probe,
+            enough=enough,
         )
 
     def panels(self, numbers: OdeNumbers) -> tuple[Panel, Panel]:
@@ -161,14 +162,20 @@ class OdeView(RunView[OdeNumbers]):
         time = "iteration n" if self.settings.trust_region else "time t = α₀ + … + αₙ₋₁"
         clock = Axis(time, 0, float(ode.times[-1]) or 1.0)
         reach = max(float(np.linalg.norm(ode.theta - ode.theta[0], axis=1).max()), 1.0)
-        distance = Axis(f"mean distance of θₙ from {self._reference}", reach / 300, 2 * reach, log=True)
+        low, high = self.problem.box
+        corner = np.linalg.norm(np.maximum(ode.theta - low, high - ode.theta), axis=1).max()
+        probed = numbers.probe.distance.max()
+        furthest = float(min(corner, max(4 * reach, 4 * probed))) or 1.0
+        near = float(np.clip(probed / 8, furthest / 1e5, furthest / 300))
+        distance = Axis(f"mean distance of θₙ from {self._reference}", 0, furthest).stretched_near(0, near)
         if numbers.ground:
             first = Panel("Paths over the contours of η", *plane(self.problem, numbers.ground), grid=False)
         else:
             drawn = ode.theta[:, ode.coordinates]
             label = f"parameter {parameter_name(self.problem, ode.coordinates[0])}"
             label += ", which moves most" if self.problem.size > 1 else ""
-            first = Panel("Paths through time", clock, Axis.around(label, drawn - 0.7, drawn + 0.7))
+            height = Axis.around(label, drawn - 0.7, drawn + 0.7, numbers.probe.some)
+            first = Panel("Paths through time", clock, height)
         return first, Panel(f"How far from {self._reference}?", clock, distance)
 
     def draw(self, left: Axes, right: Axes, numbers: OdeNumbers) -> None:
@@ -177,11 +184,11 @@ class OdeView(RunView[OdeNumbers]):
             draw_landscape(left, self.problem, numbers.ground)
         self._draw_paths(left, numbers)
         for K, each in numbers.paths.items():
-            times, width = ode.times[1 : len(each.distance)], 2.2 if K == self.settings.K else 1.0
+            times, width = ode.times[: len(each.distance)], 2.2 if K == self.settings.K else 1.0
             look: Look = {"color": k_colour(K), "linewidth": width, "label": f"paths of {k_name(K)}"}
-            band(right, times, each.distance[1:], each.distance_error[1:], **look)
+            band(right, times, each.distance, each.distance_error * numbers.enough, **look)
         if field and field.distance.any():
-            right.plot(field.times[1:], field.distance[1:], label="mean field", **MEAN_FIELD)
+            right.plot(field.times, field.distance, label="mean field", **MEAN_FIELD)
 
     @property
     def _reference(self) -> str:
@@ -204,10 +211,17 @@ class OdeView(RunView[OdeNumbers]):
             ax.plot(*exact[0], "o", color=INK, markersize=5, zorder=6)
             ax.annotate("start", tuple(exact[0]), (-6, 4), textcoords="offset points", ha="right", **NOTE)
         else:
-            band(ax, mean[:, 0], mean[:, 1], now.mean_error[:, 0], color=colour, label="their mean")
+            band(
+                ax,
+                mean[:, 0],
+                mean[:, 1],
+                now.mean_error[:, 0] * numbers.enough,
+                color=colour,
+                label="their mean",
+            )
             for wall in np.array(self.problem.box)[:, ode.coordinates[0]]:
                 if np.isfinite(wall):
-                    ax.axhline(wall, color=INK, linewidth=1.2)
+                    ax.axhline(wall, color=INK, linewidth=1.2, zorder=0.8)
         ax.plot(
             *exact.T,
             label="exact TRPO" if self.settings.trust_region else "exact ODE",
@@ -222,17 +236,23 @@ class OdeView(RunView[OdeNumbers]):
         now = numbers.paths[K]
         last = len(now.distance) - 1
         time = "" if self.settings.trust_region else f" (t = {number(ode.times[last])})"
+
+        def distance(each: Paths) -> str:
+            return with_error(each.distance[last], each.distance_error[last] * numbers.enough)
+
         sentence = (
             f"After {ode.n[last]:,} steps{time} a path with K = {K} is "
-            f"{with_error(now.distance[last], now.distance_error[last])} from {self._reference} on average"
+            f"{distance(now)} from {self._reference} on average"
         )
         if K > 1 and (plain := numbers.paths.get(1)):
-            sentence += f", against {with_error(plain.distance[last], plain.distance_error[last])} for VNPG"
+            sentence += f", against {distance(plain)} for VNPG"
+        if not numbers.enough:
+            sentence += f". {TOO_FEW}, so no error is claimed: a lucky run could end far from these"
         if self.settings.trust_region:
             return f"The theorem does not apply, since a trust region's steps do not shrink. {sentence}."
-        if self.settings.fisher == "exact":
+        if self.settings.fisher == "exact" and numbers.enough:
             return f"{sentence}; with the exact Fisher the mean field is the ODE itself."
-        if field:
+        if field and numbers.enough:
             sentence += (
                 f"; as α → 0 paths follow the mean field, which at KB = {K * self.settings.B:,} strays up "
                 f"to {number(field.distance.max())} from the ODE"
@@ -242,15 +262,18 @@ class OdeView(RunView[OdeNumbers]):
     def rows(self, numbers: OdeNumbers) -> list[Row]:
         ode, field = numbers.limit, numbers.mean_field
 
-        def series(name: str, times: Array, theta: Array, **more: Array) -> list[Row]:
-            columns = {f"theta[{i}]": theta[:, column] for column, i in enumerate(ode.coordinates)} | more
-            return tabulate(series=name, time=times[: len(theta)], **columns)
+        def series(name: str, times: Array, theta: Array, **more: ArrayLike) -> list[Row]:
+            columns = {f"theta[{i}]": theta[:, column] for column, i in enumerate(ode.coordinates)}
+            return tabulate(series=name, time=times, **columns, **more)
 
-        rows = series(self._reference, ode.times, ode.theta[:, ode.coordinates])
+        rows = series(self._reference, ode.times, ode.theta[:, ode.coordinates], n=ode.n)
         for K, each in numbers.paths.items():
-            errors = {f"theta[{i}]_se": each.mean_error[:, c] for c, i in enumerate(ode.coordinates)}
-            spread = {"distance": each.distance, "distance_se": each.distance_error}
-            rows += series(f"mean of paths, K = {K}", ode.times, each.mean, **errors, **spread)
-        return rows + (
-            series("mean field", field.times, field.theta, distance=field.distance) if field else []
-        )
+            more: dict[str, ArrayLike] = {"n": ode.n, "K": K, "distance": each.distance}
+            if numbers.enough:
+                more |= {f"theta[{i}]_se": each.mean_error[:, c] for c, i in enumerate(ode.coordinates)}
+                more["distance_se"] = each.distance_error
+            rows += series(f"mean of paths, K = {K}", ode.times, each.mean, **more)
+        if field:
+            draws = self.settings.K * self.settings.B
+            rows += series("mean field", field.times, field.theta, distance=field.distance, KB=draws)
+        return rows

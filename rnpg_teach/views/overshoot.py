@@ -15,8 +15,9 @@ from ..model.checks import Array
 from ..model.exact import returns
 from .controls import Control, Slider
 from .effort import Effort, remembered
+from .numerals import number, with_error
 from .panel import Axis, Panel
-from .style import EXACT, band, k_colour, k_name, number, with_error
+from .style import EXACT, band, k_colour, k_name
 from .view import Row, View, tabulate
 
 STEPS, REPLICATIONS = 40, 128

@@ -11,12 +11,13 @@ from ..analysis.simulated_variance import Spread
 from ..analysis.variance import variance
 from ..model import checks, gallery
 from ..model.checks import Array
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import MAX_K
 from .effort import Effort, remembered
+from .numerals import number, with_error
 from .panel import Axis, Panel
-from .style import EXACT, GUIDE, YOURS_HOLLOW, k_colour, number, points, with_error
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours, verdict
+from .style import EXACT, GUIDE, YOURS_HOLLOW, k_colour, points
+from .view import Row, tabulate
 
 STEPS = 200
 SUMMED = (1, 2, 5, 10, 20, 50, 100, STEPS)  # the values of N that are simulated
@@ -25,12 +26,11 @@ REPLICATIONS = 2048
 
 
 @dataclass(frozen=True)
-class PileUpNumbers:
+class PileUpNumbers(WithAnswer):
     """Variances are per step, in units of Σ/B."""
 
     counted: Array  # [N − 1, m]: batch m's total weight in the first N estimates
     simulated: list[Spread]  # at each N of SUMMED
-    yours: Array | None
 
     @property
     def exact(self) -> Array:
@@ -58,23 +58,27 @@ def simulate(K: int, replications: int) -> list[Spread]:
 
 
 @dataclass(frozen=True)
-class PileUpView(View[PileUpNumbers]):
-    """θ rests at the start of `corridor`. `yours` is long_run(Sigma, K, B, N)."""
+class PileUpView(AnswerView[PileUpNumbers]):
+    """θ rests at the start of `corridor`."""
 
     K: int = 10
-    yours: Yours = NOBODY
+
+    exercise = "long_run"
 
     def __post_init__(self) -> None:
         checks.whole("K", self.K, 1, MAX_K)
 
     def compute(self, effort: Effort) -> PileUpNumbers:
-        Sigma = one_draw()
-        answers = self.yours.on_each([(Sigma, self.K, B, N) for N in SUMMED], shape=(1, 1))
         return PileUpNumbers(
             counted=total_weights(self.K),
             simulated=remembered(simulate, self.K, effort.allow(REPLICATIONS, 256)),
-            yours=None if answers is None else answers.ravel() * B / np.trace(Sigma),
         )
+
+    def ask(self, yours: Answer, numbers: PileUpNumbers) -> Array:
+        """At each N of SUMMED."""
+        Sigma = one_draw()
+        answers = yours.on_each([(Sigma, self.K, B, N) for N in SUMMED], shape=(1, 1))
+        return answers.ravel() * B / np.trace(Sigma)
 
     def panels(self, numbers: PileUpNumbers) -> tuple[Panel, Panel]:
         summed = Axis(
@@ -102,15 +106,10 @@ class PileUpView(View[PileUpNumbers]):
 
     def describe(self, numbers: PileUpNumbers) -> str:
         last = numbers.simulated[-1]
-        sentence = (
+        return (
             f"With K = {self.K} a full window's estimate has {number(1 / self.K)} × VNPG's variance, and "
             f"the sum of the first {STEPS} estimates has {number(numbers.exact[-1], 3)} × that of VNPG's sum "
-            f"(simulated: {with_error(last.total, last.error)})"
-        )
-        return (
-            sentence
-            + verdict("your answer", numbers.yours, numbers.exact[np.array(SUMMED) - 1], rtol=1e-6)
-            + "."
+            f"(simulated: {with_error(last.total, last.error)})."
         )
 
     def rows(self, numbers: PileUpNumbers) -> list[Row]:

@@ -11,8 +11,9 @@ from ..analysis.mean_field import mean_field
 from ..model import checks, gallery
 from ..model.checks import Array
 from .effort import Effort, remembered
+from .numerals import number, with_error
 from .panel import Axis, Panel
-from .style import ACCENT, EXACT, MEAN_FIELD, MUTED, k_colour, number, points, with_error
+from .style import ACCENT, EXACT, MEAN_FIELD, MUTED, k_colour, points
 from .view import Row, View, tabulate
 
 THETAS = np.linspace(-0.8, 1.0, 13)

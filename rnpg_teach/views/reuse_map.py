@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,12 +17,13 @@ from ..model.checks import Array
 from ..model.exact import exact
 from ..model.optimum import best_in_box
 from ..model.problem import Problem
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, ladder
 from .effort import Effort, remembered
+from .numerals import number, with_error
 from .panel import Axis, Panel
-from .style import INK, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, number, points, with_error
-from .view import Row, View
-from .yours import NOBODY, Yours
+from .style import INK, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, points
+from .view import Row
 
 KS = (1, 2, 5, 10, 30)  # each divides the iterations that the opening budget buys with exact advantages
 ALPHAS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)
@@ -48,12 +49,11 @@ class Contest:
 
 
 @dataclass(frozen=True)
-class MapNumbers:
+class MapNumbers(WithAnswer):
     cells: list[list[Score]]  # [K][α]
     contest: Contest | None  # None in a rough picture
     start: float
     best: float
-    yours: Array | None
 
 
 def score(problem: Problem, settings: Settings, budget: float, replications: int, seed: int) -> Score:
@@ -92,7 +92,7 @@ def start_and_best(problem: Problem) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class ReuseMapView(View[MapNumbers]):
+class ReuseMapView(AnswerView[MapNumbers]):
     """The map sets K and α itself, and takes the rest from `settings`. `budget` is in environment steps."""
 
     problem: Problem = field(default_factory=gallery.twin)
@@ -100,8 +100,8 @@ class ReuseMapView(View[MapNumbers]):
     budget: float = 4800
     replications: int = 128
     seed: int = 0
-    yours: Yours = NOBODY  # tuned_returns(tuning, report)
 
+    exercise = "tuned_returns"
     controls: ClassVar[Mapping[str, Control]] = {
         "problem": Choice("Problem", {each: each.name for each in PROBLEMS})
     }
@@ -115,9 +115,14 @@ class ReuseMapView(View[MapNumbers]):
         job, ends = (self.problem, self.settings, self.budget), remembered(start_and_best, self.problem)
         contest = effort.extra(hold_contest, *job, self.replications, self.seed)
         if contest is None:
-            return MapNumbers(remembered(rough_cells, *job, self.seed), None, *ends, None)
-        report = np.array([[cell.eta for cell in row] for row in contest.cells])
-        return MapNumbers(contest.cells, contest, *ends, self.yours(contest.tuning, report, shape=(len(KS),)))
+            return MapNumbers(remembered(rough_cells, *job, self.seed), None, *ends)
+        return MapNumbers(contest.cells, contest, *ends)
+
+    def ask(self, yours: Answer, numbers: MapNumbers) -> Array | None:
+        if numbers.contest is None:
+            return None
+        report = np.array([[cell.eta for cell in row] for row in numbers.cells])
+        return yours(numbers.contest.tuning, report, shape=(len(KS),))
 
     def panels(self, numbers: MapNumbers) -> tuple[Panel, Panel]:
         def stops(label: str, values: tuple[float, ...]) -> Axis:
@@ -146,7 +151,7 @@ class ReuseMapView(View[MapNumbers]):
         box = {"marker": "s", "markersize": 9, "markerfacecolor": "none", "linestyle": ""}
         key(left, "best α on the tuning seed", color=INK, **box)
 
-        def draw_scores(scores: dict[int, Score], shift: float, **marks: object) -> None:
+        def draw_scores(scores: dict[int, Score], shift: float, **marks: Any) -> None:
             shortfall = [numbers.best - s.eta for s in scores.values()]
             errors = [s.error for s in scores.values()]
             points(right, [KS.index(K) + shift for K in scores], shortfall, errors, **marks)
@@ -171,11 +176,7 @@ class ReuseMapView(View[MapNumbers]):
             largest = contest.big_batch[max(contest.big_batch)]
             entrants[f"VNPG with a batch of {largest.settings.B} reaches"] = largest
         reached = ", ".join(f"{who} {with_error(s.eta, s.error)}" for who, s in entrants.items())
-        verdict = ""
-        if numbers.yours is not None:
-            agree = np.allclose(numbers.yours, [s.eta for s in contest.reuse.values()])
-            verdict = f"; your results {'agree' if agree else 'differ'}"
-        return f"{bought}; once tuned, {reached}{verdict}."
+        return f"{bought}; once tuned, {reached}."
 
     def rows(self, numbers: MapNumbers) -> list[Row]:
         series = {"map": [cell for row in numbers.cells for cell in row]}

@@ -16,23 +16,13 @@ from ..model.checks import Array
 from ..model.exact import exact
 from ..model.optimum import best_in_box
 from ..model.problem import Problem
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import MAX_K, Control, Slider, ladder
 from .effort import Effort, remembered
+from .numerals import number, with_error
 from .panel import Axis, Panel, window_axis
-from .style import (
-    EXACT,
-    GUIDE,
-    K_TICKS,
-    YOURS_HOLLOW,
-    k_colour,
-    k_name,
-    mark_k,
-    number,
-    points,
-    with_error,
-)
-from .view import Row, View
-from .yours import NOBODY, Yours
+from .style import EXACT, GUIDE, K_TICKS, YOURS_HOLLOW, k_colour, k_name, mark_k, points
+from .view import Row
 
 KS = tuple(K for K, _ in K_TICKS)
 REPLICATIONS = 256
@@ -57,11 +47,10 @@ class Scatter:
 
 
 @dataclass(frozen=True)
-class ScatterNumbers:
+class ScatterNumbers(WithAnswer):
     by_K: dict[int, Scatter]
     rate: float  # λ = −H / (F + ε): how fast the ODE pulls θ back
     lyapunov: float  # the scatter / α that the Lyapunov equation predicts
-    yours: Array | None
 
 
 @cache
@@ -87,10 +76,10 @@ def measure(settings: Settings, replications: int) -> Scatter:
 
 
 @dataclass(frozen=True)
-class ScatterView(View[ScatterNumbers]):
+class ScatterView(AnswerView[ScatterNumbers]):
     settings: Settings = SHORT_STEPS
-    yours: Yours = NOBODY  # scatter(H, F, Sigma, damping, B)
 
+    exercise = "scatter"
     controls: ClassVar[Mapping[str, Control]] = {
         "alpha": Slider("Step size α", ladder(0.001, 0.02)),
         "K": Slider("Window K", KS),
@@ -107,9 +96,12 @@ class ScatterView(View[ScatterNumbers]):
         found[settings.K] = found[settings.K] or remembered(measure, settings, 16)
         metric = top.F + settings.damping
         rate, noise = -top.H / metric, top.Sigma / (settings.B * metric**2)
-        yours = self.yours(top.H, top.F, top.Sigma, settings.damping, settings.B, shape=())
         by_K = {K: scatter for K in sorted(found) if (scatter := found[K])}
-        return ScatterNumbers(by_K, rate, noise / (2 * rate), yours)
+        return ScatterNumbers(by_K, rate, noise / (2 * rate))
+
+    def ask(self, yours: Answer, numbers: ScatterNumbers) -> Array:
+        top = summit()
+        return yours(top.H, top.F, top.Sigma, self.settings.damping, self.settings.B, shape=())
 
     def panels(self, numbers: ScatterNumbers) -> tuple[Panel, Panel]:
         ticks = tuple((value, number(value)) for value in (3, 10, 30, 100, 300, 1000))
@@ -141,14 +133,10 @@ class ScatterView(View[ScatterNumbers]):
 
     def describe(self, numbers: ScatterNumbers) -> str:
         K, now = self.settings.K, numbers.by_K[self.settings.K]
-        verdict = ""
-        if numbers.yours is not None:
-            agrees = np.isclose(numbers.yours, numbers.lyapunov)
-            verdict = f"; your {number(float(numbers.yours), 3)} {'agrees' if agrees else 'differs'}"
         return (
             f"At K = {K}, where λKα = {number(numbers.rate * K * self.settings.alpha)}, scatter / α is "
             f"{with_error(now.value, now.error)}; the Lyapunov equation gives {number(numbers.lyapunov, 3)}, "
-            f"or {number(float(self._windowed(numbers, np.array(K))), 3)} with the window's factor{verdict}."
+            f"or {number(float(self._windowed(numbers, np.array(K))), 3)} with the window's factor."
         )
 
     def rows(self, numbers: ScatterNumbers) -> list[Row]:

@@ -17,13 +17,14 @@ from ..analysis.variance import variance
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth, exact
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import AXES_HEIGHT, AXES_WIDTH, Axis, Panel
-from .style import EXACT, FAINT, INK, NOTE, YOURS_HOLLOW, Look, k_colour, number
+from .style import EXACT, FAINT, INK, NOTE, YOURS_HOLLOW, Look, k_colour
 from .terms import scores
-from .view import Row, View
-from .yours import NOBODY, Yours, verdict
+from .view import Row
 
 LONGEST, DELTA, CAP = 20, 0.0005, 1.2
 REDRAWS = 128
@@ -47,12 +48,11 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class ShortcutNumbers:
+class ShortcutNumbers(WithAnswer):
     gradient: Array
     costs: dict[str, Cost]
     draws: Array  # ĝ[r, i]
     reach: float  # how far from ∇η the draws may fall, at any K
-    yours: Array | None  # E[ĝ] as [i]
 
 
 @cache
@@ -74,12 +74,12 @@ def redraw(settings: Settings, replications: int) -> Array:
 
 
 @dataclass(frozen=True)
-class ShortcutsView(View[ShortcutNumbers]):
+class ShortcutsView(AnswerView[ShortcutNumbers]):
     K: int = 1
     shortcut: str = "policy ratio"
     B: int = 64
-    yours: Yours = NOBODY  # mean_gradient(d_old, ratio, cap, A, psi, gamma)
 
+    exercise = "mean_gradient"
     controls: ClassVar[Mapping[str, Control]] = {
         "K": Slider("Window K", range(1, LONGEST + 1)),
         "shortcut": Choice("Shortcut", {name: name for name in SHORTCUTS}),
@@ -101,22 +101,18 @@ class ShortcutsView(View[ShortcutNumbers]):
             costs={name: remembered(cost, settings) for name, settings in each.items()},
             draws=remembered(redraw, chosen, effort.allow(REDRAWS, in_a_hurry)),
             reach=max(3 * noisiest.noise, stalest.bias + 4 * stalest.noise),
-            yours=self._your_mean(chosen),
         )
 
-    def _your_mean(self, settings: Settings) -> Array | None:
-        """The learner's function for each batch of the window, averaged."""
-        problem, cap = gallery.twin(), settings.clip or np.inf
+    def ask(self, yours: Answer, numbers: ShortcutNumbers) -> Array:
+        """E[ĝ] as [i]: their function for each batch of the window, averaged."""
+        problem, settings = gallery.twin(), SHORTCUTS[self.shortcut]
         window = Truth(problem, frozen_path()[-self.K :].T)
-        psi = scores(problem, window.pi[..., -1])
+        psi, cap = scores(problem, window.pi[..., -1]), settings.clip or np.inf
         density, means = density_of(window, settings), []
         for m in range(self.K):
             A = window.advantage[..., m if settings.advantage == "rollout" else -1]
             ratio = density[..., -1] / density[..., m]
-            mean = self.yours(window.occupancy[..., m], ratio, cap, A, psi, problem.mdp.gamma, shape=(2,))
-            if mean is None:
-                return None
-            means.append(mean)
+            means.append(yours(window.occupancy[..., m], ratio, cap, A, psi, problem.mdp.gamma, shape=(2,)))
         return np.mean(means, axis=0)
 
     def panels(self, numbers: ShortcutNumbers) -> tuple[Panel, Panel]:
@@ -160,7 +156,7 @@ class ShortcutsView(View[ShortcutNumbers]):
             f" and a bias of {number(now.bias)}, where ∇η has length "
             f"{number(float(np.linalg.norm(numbers.gradient)))}"
         )
-        return sentence + verdict("your mean", numbers.yours, now.mean, otherwise="does not agree") + "."
+        return f"{sentence}."
 
     def rows(self, numbers: ShortcutNumbers) -> list[Row]:
         def vector(g: Array, suffix: str = "") -> Row:

@@ -11,14 +11,15 @@ from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
 from ..model import checks, gallery
 from ..model.checks import Array
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
 from .landscape import draw_landscape, landscape, plane
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, INK, MUTED, YOURS_HOLLOW, k_colour, key, number
+from .style import EXACT, INK, MUTED, YOURS_HOLLOW, k_colour, key
 from .twin import PAIRS
-from .view import Row, View
-from .yours import NOBODY, Yours
+from .view import Row
 
 STEPS = 20
 DOT = 45  # the area of one draw at weight 1, in square points
@@ -33,11 +34,10 @@ class Record:
 
 
 @dataclass(frozen=True)
-class WindowNumbers:
+class WindowNumbers(WithAnswer):
     run: Record
     first: int  # the oldest batch in the window
     omega: Array  # [batch in the window, pair]
-    yours: Array | None
 
 
 def record(settings: Settings, seed: int) -> Record:
@@ -53,12 +53,12 @@ def record(settings: Settings, seed: int) -> Record:
 
 
 @dataclass(frozen=True)
-class WindowView(View[WindowNumbers]):
+class WindowView(AnswerView[WindowNumbers]):
     n: int = 0
     K: int = 8
     seed: int = 0
-    yours: Yours = NOBODY  # rnpg(problem, draw, K, alpha, damping, steps)
 
+    exercise = "rnpg"
     controls: ClassVar[Mapping[str, Control]] = {
         "n": Slider("Iteration n", range(STEPS)),
         "K": Slider("Window K", range(1, 13)),
@@ -72,16 +72,17 @@ class WindowView(View[WindowNumbers]):
         return Settings(K=self.K, B=8, alpha=0.1)
 
     def compute(self, effort: Effort) -> WindowNumbers:
-        twin, settings = gallery.twin(), self.settings
-        run, first = remembered(record, settings, self.seed), max(self.n - self.K + 1, 0)
+        run, first = remembered(record, self.settings, self.seed), max(self.n - self.K + 1, 0)
+        return WindowNumbers(run, first, run.occupancy[self.n] / run.occupancy[first : self.n + 1])
+
+    def ask(self, yours: Answer, numbers: WindowNumbers) -> Array:
+        """θ[n, i] on the same batches."""
+        twin, settings, run = gallery.twin(), self.settings, numbers.run
 
         def replay(n: int, occupancy: Array) -> Array:
             return np.array(run.counts[n]).reshape(twin.mdp.R.shape)
 
-        yours = self.yours(
-            twin, replay, self.K, settings.alpha, settings.damping, STEPS, shape=run.theta.shape
-        )
-        return WindowNumbers(run, first, run.occupancy[self.n] / run.occupancy[first : self.n + 1], yours)
+        return yours(twin, replay, self.K, settings.alpha, settings.damping, STEPS, shape=run.theta.shape)
 
     def panels(self, numbers: WindowNumbers) -> tuple[Panel, Panel]:
         twin = gallery.twin()
@@ -126,9 +127,6 @@ class WindowView(View[WindowNumbers]):
         )
         if len(window) == 1:
             sentence = f"Iteration {self.n} averages the {window.sum()} draws of its own batch, at weight 1"
-        if numbers.yours is not None:
-            same = np.allclose(numbers.yours, numbers.run.theta, atol=1e-6)
-            sentence += f"; on the same batches your path {'agrees with' if same else 'leaves'} the library's"
         return f"{sentence}."
 
     def rows(self, numbers: WindowNumbers) -> list[Row]:

@@ -15,8 +15,9 @@ from ..model.checks import Array
 from .controls import Choice, Control, Slider
 from .effort import Effort, remembered
 from .landscape import draw_landscape, landscape, plane
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, Look, k_colour, key, number, points
+from .style import EXACT, Look, k_colour, key, points
 from .view import Row, View
 
 STEPS, REPLICATIONS, SHOWN = 32, 4096, 12

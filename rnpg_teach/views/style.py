@@ -13,10 +13,12 @@ from ..algorithm.settings import Settings
 from ..analysis.bias import Norm
 from ..model.problem import Problem
 from .controls import MAX_K
+from .numerals import number
 
 INK, MUTED, FAINT = "#1c2127", "#59636e", "#e4e7eb"
 ACCENT = "#c2500a"  # what is neither exact nor a K: the mean field, a tuned rival, a learner's answer
 FONT_SIZE = 10.0
+SCENERY = 1  # what has a zorder below this is the ground, not data, and may run off the axes
 
 Look: TypeAlias = dict[str, Any]  # keyword arguments for Matplotlib
 
@@ -29,7 +31,6 @@ YOURS_HOLLOW: Look = YOURS | {"fillstyle": "none"}  # where it would hide the ma
 NOTE: Look = {"color": MUTED, "fontsize": FONT_SIZE - 1, "parse_math": False}
 K_TICKS = tuple((K, str(K)) for K in (1, 2, 5, 10, 20, MAX_K))
 
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPT = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -46,17 +47,45 @@ def method_name(settings: Settings) -> str:
     return "TRPO" if settings.trust_region else "NPG"
 
 
-def band(ax: Axes, x: ArrayLike, mean: ArrayLike, error: ArrayLike, *, color: str, **line: Any) -> None:
-    """A simulated curve, in a band of two standard errors each way."""
+def band(
+    ax: Axes,
+    x: ArrayLike,
+    mean: ArrayLike,
+    error: ArrayLike,
+    *,
+    color: str,
+    most: float = math.inf,
+    **line: Any,
+) -> None:
+    """A simulated curve, in a band of two standard errors each way, but no higher than it can be."""
     centre, half = np.asarray(mean), 2 * np.asarray(error)
-    ax.fill_between(np.asarray(x), centre - half, centre + half, color=color, alpha=0.18, linewidth=0)
+    ax.fill_between(
+        np.asarray(x),
+        centre - half,
+        np.minimum(centre + half, np.maximum(centre, most)),
+        color=color,
+        alpha=0.18,
+        linewidth=0,
+    )
     ax.plot(x, centre, color=color, **{"linewidth": 2.0, "zorder": 3, **line})
 
 
-def points(ax: Axes, x: ArrayLike, mean: ArrayLike, error: ArrayLike, *, color: Any, **marks: Any) -> None:
-    """Simulated points, with bars of two standard errors each way. `color` may be one for each."""
+def points(
+    ax: Axes,
+    x: ArrayLike,
+    mean: ArrayLike,
+    error: ArrayLike,
+    *,
+    color: Any,
+    least: float = -math.inf,
+    **marks: Any,
+) -> None:
+    """Simulated points, with bars of two standard errors each way, but no lower than they can be.
+
+    `color` may be one for each.
+    """
     centre, half = np.asarray(mean), 2 * np.asarray(error)
-    ax.vlines(x, centre - half, centre + half, colors=color, linewidth=1.2, zorder=5)
+    ax.vlines(x, np.maximum(centre - half, least), centre + half, colors=color, linewidth=1.2, zorder=5)
     ax.scatter(x, centre, **{"color": color, "s": 30, "zorder": 6, "linewidths": 1.2, **marks})
 
 
@@ -70,27 +99,10 @@ def key(ax: Axes, label: str, **line: Any) -> None:
     ax.plot([], [], label=label, **line)
 
 
-def number(value: float, digits: int = 2) -> str:
-    """A number for a sentence or a tick: 0.073, −6.05, 4.1×10⁻⁴."""
-    if value == 0 or not math.isfinite(value):
-        return f"{abs(value):g}"
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-    if -3 <= int(exponent) <= 4:
-        return f"{float(f'{value:.{digits}g}'):g}".replace("-", "−")
-    factor = f"{float(mantissa):g}×".replace("-", "−")
-    return f"{'' if factor == '1×' else factor}10{str(int(exponent)).translate(_SUPERSCRIPT)}"
-
-
-def with_error(value: float, error: float) -> str:
-    """0.712 ± 0.002: as many decimals as the error deserves."""
-    if not error > 1e-6 * max(abs(value), 1):
-        return number(value, 4)
-    decimals = max(0, -math.floor(math.log10(error / 1.5)))
-    return f"{value:.{decimals}f}\u00a0±\u00a0{error:.{decimals}f}".replace("-", "−")
-
-
 def length_or_bound(norm: Norm, j: int) -> str:
     """Entry j of a measured length, or "at most …" where it is lost in the noise."""
+    if not norm.enough[j]:
+        return "unknown"
     if norm.clear[j] or norm.upper_bound[j] == 0:
         return number(norm.value[j])
     return f"at most {number(norm.upper_bound[j])}"

@@ -8,8 +8,9 @@ from ..model.checks import Array
 from ..model.mdp import MDP
 from ..model.problem import Problem
 from .controls import Slider
+from .numerals import number
 from .panel import Axis
-from .style import NOTE, Look, number
+from .style import NOTE, Look
 
 GAMMA = Slider("Discount γ", [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 0.999])
 PAIRS = [f"{corridor}{cell}{arrow}" for corridor in "AB" for cell in "123" for arrow in "←→"]

@@ -9,33 +9,33 @@ from matplotlib.axes import Axes
 
 from ..model import checks
 from ..model.checks import Array
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider
 from .effort import Effort
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, GUIDE, MUTED, YOURS, Look, number
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours, verdict
+from .style import EXACT, GUIDE, MUTED, YOURS, Look
+from .view import Row, tabulate
 
 RATIOS = (np.arange(400) + 0.5) / 200  # none falls on a corner of the objective
 MARKED = slice(10, None, 20)
 
 
 @dataclass(frozen=True)
-class ClipNumbers:
+class ClipNumbers(WithAnswer):
     """At each of RATIOS."""
 
     objective: Array
     ppo_weight: Array
     capped_weight: Array
-    yours: Array | None  # the objective
 
 
 @dataclass(frozen=True)
-class TwoClipsView(View[ClipNumbers]):
+class TwoClipsView(AnswerView[ClipNumbers]):
     width: float = 0.2
     action: str = "good"
-    yours: Yours = NOBODY  # ppo_objective(ratio, A, width)
 
+    exercise = "ppo_objective"
     controls: ClassVar[Mapping[str, Control]] = {
         "width": Slider("Clip width w", [twentieths / 20 for twentieths in range(1, 17)]),
         "action": Choice("The action was", {"good": "good, A = +1", "bad": "bad, A = −1"}),
@@ -56,8 +56,10 @@ class TwoClipsView(View[ClipNumbers]):
             objective=self.sign * np.where(flat, edge, RATIOS),
             ppo_weight=np.where(flat, 0, RATIOS),
             capped_weight=np.minimum(RATIOS, 1 + self.width),
-            yours=self.yours(RATIOS, np.full_like(RATIOS, self.sign), self.width, shape=RATIOS.shape),
         )
+
+    def ask(self, yours: Answer, numbers: ClipNumbers) -> Array:
+        return yours(RATIOS, np.full_like(RATIOS, self.sign), self.width, shape=RATIOS.shape)
 
     def panels(self, numbers: ClipNumbers) -> tuple[Panel, Panel]:
         ratio = Axis("ratio r, new π over old π", 0, 2)
@@ -84,11 +86,7 @@ class TwoClipsView(View[ClipNumbers]):
             else f"PPO drops a bad action's sample once r falls below {floor} and never limits its weight, "
             f"while the cap keeps every sample and holds its weight to {cap}"
         )
-        return (
-            sentence
-            + verdict("your objective", numbers.yours, numbers.objective, otherwise="does not agree")
-            + "."
-        )
+        return f"{sentence}."
 
     def rows(self, numbers: ClipNumbers) -> list[Row]:
         return tabulate(

@@ -7,18 +7,19 @@ from typing import ClassVar
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..analysis.ode import exact_npg, flow
+from ..analysis.ode import flow
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth, exact, returns
 from ..model.problem import Problem
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider, ladder
 from .effort import Effort, remembered
 from .landscape import draw_landscape, landscape
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, GUIDE, INK, PLAIN, YOURS, Look, number
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours
+from .style import EXACT, GUIDE, INK, PLAIN, YOURS, Look
+from .view import Row, tabulate
 
 GOAL = 18.0  # of η, which cannot pass 18.4
 TIMES = np.concatenate([[0.0], np.geomspace(1e-3, 1e4, 50_000)])
@@ -42,11 +43,9 @@ class Path:
 
 
 @dataclass(frozen=True)
-class TwoFlowsNumbers:
+class TwoFlowsNumbers(WithAnswer):
     paths: dict[str, Path]  # "plain" and "natural"
     unscaled: dict[str, Path]  # the same at scale 1; empty if that is the scale
-    yours: Path | None
-    agrees: bool
 
 
 def rescaled(start: tuple[float, float], scale: float) -> Problem:
@@ -73,26 +72,14 @@ def follow(start: tuple[float, float], scale: float, damping: float | None) -> P
     return Path(TIMES[kept], u[kept] * (1, scale), returns(problem, u[kept]))
 
 
-def your_steps(yours: Yours, problem: Problem, damping: float) -> Array | None:
-    """θ[n, i], from a learner's step fed with the exact gradient and Fisher matrix."""
-    path = [problem.theta0]
-    for _ in range(STEPS):
-        truth = exact(problem, path[-1])
-        theta = yours(path[-1], truth.gradient, truth.fisher, ALPHA, damping, *problem.box, shape=(2,))
-        if theta is None:
-            return None
-        path.append(theta)
-    return np.array(path)
-
-
 @dataclass(frozen=True)
-class TwoFlowsView(View[TwoFlowsNumbers]):
+class TwoFlowsView(AnswerView[TwoFlowsNumbers]):
     theta1: float = 1.4
     theta2: float = -2.2
     scale: float = 1.0
     damping: float = 0.0
-    yours: Yours = NOBODY  # npg_step(theta, gradient, F, alpha, damping, low, high)
 
+    exercise = "npg_step"
     controls: ClassVar[Mapping[str, Control]] = {
         "theta1": Slider("Start θ₁", STARTS),
         "theta2": Slider("Start θ₂", STARTS),
@@ -111,11 +98,20 @@ class TwoFlowsView(View[TwoFlowsNumbers]):
             dampings = {"plain": None, "natural": self.damping}
             return {name: remembered(follow, start, scale, damping) for name, damping in dampings.items()}
 
-        problem, yours, agrees = rescaled(start, self.scale), None, False
-        if (u := your_steps(self.yours, problem, self.damping)) is not None:
-            yours = Path(ALPHA * np.arange(STEPS + 1), u * (1, self.scale), returns(problem, u))
-            agrees = np.allclose(u, exact_npg(problem, np.full(STEPS, ALPHA), self.damping), atol=1e-6)
-        return TwoFlowsNumbers(both(self.scale), {} if self.scale == 1 else both(1.0), yours, agrees)
+        return TwoFlowsNumbers(both(self.scale), {} if self.scale == 1 else both(1.0))
+
+    def ask(self, yours: Answer, numbers: TwoFlowsNumbers) -> Path:
+        """Their step, again and again, fed with the exact gradient and Fisher matrix."""
+        problem = rescaled((self.theta1, self.theta2), self.scale)
+        u = [problem.theta0]
+        for _ in range(STEPS):
+            truth = exact(problem, u[-1])
+            u.append(
+                yours(u[-1], truth.gradient, truth.fisher, ALPHA, self.damping, *problem.box, shape=(2,))
+            )
+        return Path(
+            ALPHA * np.arange(STEPS + 1), np.multiply(u, (1, self.scale)), returns(problem, np.array(u))
+        )
 
     def panels(self, numbers: TwoFlowsNumbers) -> tuple[Panel, Panel]:
         x, y = Axis("θ₁, for staying poor", -10.8, 10.8), Axis("θ₂, for staying rich", -10.8, 10.8)
@@ -150,10 +146,7 @@ class TwoFlowsView(View[TwoFlowsNumbers]):
             for name, path in numbers.paths.items()
         ]
         opening = f"With ε = {number(self.damping)}, the" if self.damping else "The"
-        sentence = f"{opening} time to η = {GOAL:g} is {' and '.join(times)}"
-        if numbers.yours is None:
-            return f"{sentence}."
-        return f"{sentence}; your steps {'agree' if numbers.agrees else 'do not agree'} with the library's."
+        return f"{opening} time to η = {GOAL:g} is {' and '.join(times)}."
 
     def rows(self, numbers: TwoFlowsNumbers) -> list[Row]:
         series = [(name, self.scale, path) for name, path in numbers.paths.items()]

@@ -13,14 +13,15 @@ from ..analysis.bias import bias
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, GUIDE, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, number, points
+from .style import EXACT, GUIDE, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, points
 from .terms import inverse_fisher, pair_terms
 from .twin import PAIR_AXIS, note_each_pair
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours, verdict
+from .view import Row, tabulate
 
 ALPHAS = np.arange(21) / 10_000  # short of where a first step would reach the box
 SIMULATED = ALPHAS[4::4]
@@ -34,11 +35,10 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
-class TwoStepsNumbers:
+class TwoStepsNumbers(WithAnswer):
     now: Outcomes
     curve: Array  # [α, i]
     simulated: Array  # [α, (mean, error), i]
-    yours: Array | None
 
 
 def outcomes(alpha: float) -> Outcomes:
@@ -58,24 +58,26 @@ def simulate(alpha: float, replications: int, seed: int) -> Array:
 
 
 @dataclass(frozen=True)
-class TwoStepsView(View[TwoStepsNumbers]):
+class TwoStepsView(AnswerView[TwoStepsNumbers]):
     alpha: float = 0.001
-    yours: Yours = NOBODY  # two_step_bias(terms, theta0, M, alpha)
 
+    exercise = "two_step_bias"
     controls: ClassVar[Mapping[str, Control]] = {"alpha": Slider("Step size α", ALPHAS.tolist())}
 
     def __post_init__(self) -> None:
         checks.real("alpha", self.alpha, 0)
 
     def compute(self, effort: Effort) -> TwoStepsNumbers:
-        twin = gallery.twin()
-        terms, replications = partial(pair_terms, twin), effort.allow(2**17, 2**13)
+        replications = effort.allow(2**17, 2**13)
         return TwoStepsNumbers(
             now=remembered(outcomes, self.alpha),
             curve=np.array([remembered(outcomes, alpha).bias for alpha in ALPHAS]),
             simulated=np.array([remembered(simulate, a, replications, k) for k, a in enumerate(SIMULATED)]),
-            yours=self.yours(terms, twin.theta0, inverse_fisher(twin), self.alpha, shape=(2,)),
         )
+
+    def ask(self, yours: Answer, numbers: TwoStepsNumbers) -> Array:
+        twin = gallery.twin()
+        return yours(partial(pair_terms, twin), twin.theta0, inverse_fisher(twin), self.alpha, shape=(2,))
 
     def panels(self, numbers: TwoStepsNumbers) -> tuple[Panel, Panel]:
         steps = Axis.around("the first step", remembered(outcomes, ALPHAS[-1]).step, margin=0.15)
@@ -103,8 +105,7 @@ class TwoStepsView(View[TwoStepsNumbers]):
 
     def describe(self, numbers: TwoStepsNumbers) -> str:
         first, second = (number(round(part, 12)) for part in numbers.now.bias)
-        sentence = f"At α = {self.alpha:g} the bias of the second estimate is ({first}, {second})"
-        return sentence + verdict("yours", numbers.yours, numbers.now.bias) + "."
+        return f"At α = {self.alpha:g} the bias of the second estimate is ({first}, {second})."
 
     def rows(self, numbers: TwoStepsNumbers) -> list[Row]:
         curve, mean, se = numbers.curve.T, numbers.simulated[:, 0].T, numbers.simulated[:, 1].T

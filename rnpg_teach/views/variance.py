@@ -1,4 +1,4 @@
-"""Three variances of ĝ against K, beside the cloud of estimates around the true gradient."""
+"""Three variances of ĝ against K, beside the estimates themselves."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,18 @@ from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
 from ..analysis.ode import exact_npg
+from ..analysis.rarity import ENOUGH
 from ..analysis.simulated_variance import LONG, Spread, piled_up_noise, redraw_window
 from ..analysis.variance import KINDS, variance_by_length
 from ..model.checks import Array
 from ..model.exact import Truth
 from ..model.problem import Problem
 from .controls import MAX_K
-from .effort import Effort, refuse_if_hopeless, remembered
+from .effort import HURRIED_SECONDS, USUAL_SECONDS, Effort, affordable, refuse_if_hopeless, remembered
+from .ellipse import ellipse
+from .numerals import number
 from .panel import Axis, Panel, window_axis
+from .scales import TOO_FEW, nothing_to_learn
 from .style import (
     EXACT,
     MUTED,
@@ -25,14 +29,13 @@ from .style import (
     key,
     mark_k,
     method_name,
-    number,
     parameter_name,
     points,
 )
-from .view import Row, RunView
+from .view import Row, RunView, tabulate
 
 LADDER = (1, 2, 4, 8, 16, 32)
-CLOUD = 500  # points drawn
+CLOUD = 512  # points drawn
 LOOKS = {
     "given_past": ("given the past", "v"),
     "frozen_path": ("frozen path", "o"),
@@ -45,22 +48,18 @@ class Curves:
     """The exact side, at the end of a path of exact NPG. K takes that path's last K points as its window."""
 
     totals: dict[str, Array]  # [K − 1]
-    coordinates: Array  # the one or two parameters in which ĝ varies most
-    gradient: Array  # ∇η in those
-    deviation: Array  # VNPG's standard deviation in those
-
-
-@dataclass(frozen=True)
-class Redrawn:
-    spreads: dict[str, Spread]
-    cloud: Array  # [point, coordinate]
+    telling: dict[str, Array]  # [K − 1]: the draws of one estimate that carry each variance
+    gradient: Array  # ∇η[i]
+    means: Array  # [K − 1, i]: E[ĝ], which is ∇η unless a shortcut biases it
+    covariances: Array | None  # [K − 1, i, j] on the frozen path, if there are two parameters
+    flat: bool  # every draw gives the same estimate
 
 
 @dataclass(frozen=True)
 class VarianceNumbers:
     curves: Curves
-    simulated: dict[int, dict[str, Spread]]
-    clouds: dict[int, Array]
+    simulated: dict[int, dict[str, Spread]]  # only those with enough draws to be trusted
+    clouds: dict[int, Array]  # by K: ĝ[point, i] with two parameters, or else each one's distance from E[ĝ]
 
 
 def path(problem: Problem, settings: Settings, length: int) -> Array:
@@ -70,27 +69,28 @@ def path(problem: Problem, settings: Settings, length: int) -> Array:
 def curves(problem: Problem, settings: Settings, length: int) -> Curves:
     thetas = remembered(path, problem, settings, length)
     variances = variance_by_length(problem, settings, thetas, list(range(1, length + 1)))
-    totals = [variance.total for variance in variances]
-    one = variances[0].parts["long_run"]
-    # VNPG's variance in each parameter: the diagonal of Σ/B, without forming the whole matrix.
-    spread = one.scale * (np.einsum("bii->bi", one.second_moment).ravel() - one.means[:, 0] ** 2)
-    # A state's logits move against each other, so a tabular policy shows one from each of two states.
-    group = 1 if problem.features is not None else len(problem.mdp.actions)
-    widest = spread.reshape(-1, group).argmax(1) + np.arange(0, problem.size, group)
-    chosen = np.sort(widest[np.argsort(-spread[widest], kind="stable")[:2]])
+    totals, today = [variance.total for variance in variances], Truth(problem, thetas[-1][:, None])
+    flat = totals[0]["long_run"] == 0 or (settings.advantage == "exact" and nothing_to_learn(today))
     return Curves(
-        totals={kind: np.array([total[kind] for total in totals]) for kind in KINDS},
-        coordinates=chosen,
-        gradient=Truth(problem, thetas[-1][:, None]).gradient[chosen, 0],
-        deviation=np.sqrt(np.maximum(spread[chosen], 0)),
+        totals={kind: np.array([total[kind] * (not flat) for total in totals]) for kind in KINDS},
+        telling={kind: np.array([each.parts[kind].telling for each in variances]) for kind in KINDS},
+        gradient=today.gradient[:, 0],
+        means=np.array([each.parts["frozen_path"].means.mean(1) for each in variances]),
+        covariances=np.array([each.frozen_path for each in variances]) if problem.size == 2 else None,
+        flat=flat,
     )
 
 
-def redraw(problem: Problem, base: Settings, length: int, K: int, replications: int, seed: int) -> Redrawn:
+def redraw(
+    problem: Problem, base: Settings, length: int, K: int, replications: int, seed: int
+) -> tuple[dict[str, Spread], Array]:
+    """Two of the variances, and the cloud."""
     window = remembered(path, problem, base, length)[-K:]
     gradient, newest = redraw_window(problem, base, window, replications, seed)
-    cloud = gradient[:CLOUD, remembered(curves, problem, base, length).coordinates]
-    return Redrawn({"given_past": Spread.of(newest), "frozen_path": Spread.of(gradient)}, cloud)
+    cloud, exact = gradient[:CLOUD].copy(), remembered(curves, problem, base, length)
+    if problem.size != 2:
+        cloud = np.linalg.norm(cloud - exact.means[K - 1], axis=1) * (not exact.flat)
+    return {"given_past": Spread.of(newest), "frozen_path": Spread.of(gradient)}, cloud
 
 
 def long_run(
@@ -104,38 +104,58 @@ def long_run(
 class VarianceView(RunView[VarianceNumbers]):
     opening_settings = Settings(alpha=0.01)
     opening_steps = 20
-    opening_replications = 512
+    opening_replications = CLOUD
+    opening_batches = 16
+
+    @classmethod
+    def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
+        return affordable(problem, settings, cls.opening_steps, USUAL_SECONDS, frozen=True)
 
     def compute(self, effort: Effort) -> VarianceNumbers:
-        K = self.settings.K
-        scene = self.problem, self.with_K(1), max(MAX_K, K)
-        refuse_if_hopeless(self.problem, self.settings, LONG * max(K, *LADDER), self.replications)
-        replications = effort.replications(self.problem, self.settings, LONG * K, self.replications)
-        now = {each: remembered(redraw, *scene, each, replications, self.seed) for each in (1, K)}
-        simulated = {}
+        problem, settings, K, seed = self.problem, self.settings, self.settings.K, self.seed
+        scene = problem, self.with_K(1), max(MAX_K, K)
+        refuse_if_hopeless(problem, settings, LONG * max(K, *LADDER), self.replications, frozen=True)
+        exact, points = remembered(curves, *scene), min(self.replications, CLOUD)
+        # VNPG's cloud sets the axes, and is a single step, so it is never cut short.
+        hurried = effort.allow(points, affordable(problem, settings, K, HURRIED_SECONDS / 2, frozen=True))
+        sizes = {K: hurried, 1: points}
+        clouds = {each: remembered(redraw, *scene, each, sizes[each], seed)[1] for each in sorted(sizes)}
+        simulated: dict[int, dict[str, Spread]] = {}
         for each in sorted({*LADDER, K}):
-            redrawn = now.get(each) or effort.extra(redraw, *scene, each, self.replications, self.seed)
-            piled = effort.extra(long_run, *scene, self.with_K(each), self.replications, self.seed)
-            simulated[each] = (redrawn.spreads if redrawn else {}) | ({"long_run": piled} if piled else {})
-        return VarianceNumbers(remembered(curves, *scene), simulated, {k: now[k].cloud for k in now})
+            simulated[each], trusted = {}, self._trusted(exact, each)
+            if trusted - {"long_run"} and (
+                found := effort.extra(redraw, *scene, each, self.replications, seed)
+            ):
+                simulated[each] |= {kind: spread for kind, spread in found[0].items() if kind in trusted}
+            job = *scene, self.with_K(each), self.replications, seed
+            if "long_run" in trusted and (piled := effort.extra(long_run, *job)):
+                simulated[each]["long_run"] = piled
+        return VarianceNumbers(exact, simulated, clouds)
+
+    def _trusted(self, exact: Curves, K: int) -> set[str]:
+        """The variances whose simulation, at this K, would draw enough of the pairs that carry them."""
+        estimates = {kind: self.replications * (LONG * K if kind == "long_run" else 1) for kind in KINDS}
+        enough = {kind for kind in KINDS if exact.telling[kind][K - 1] * estimates[kind] >= ENOUGH}
+        return set() if exact.flat else enough
 
     def panels(self, numbers: VarianceNumbers) -> tuple[Panel, Panel]:
-        exact = numbers.curves
+        exact, vnpg = numbers.curves, numbers.clouds[1]
         length, totals = len(exact.totals["long_run"]), exact.totals
         highest = min(totals["frozen_path"].max(), 1e3 * totals["long_run"][0])
-        size = Axis.decades("variance of ĝ (its trace)", totals["given_past"][-1], 1.8 * highest)
-        cloud = [
-            Axis.around(
-                f"estimate of ∂η/∂{parameter_name(self.problem, i)}", mean - 3.2 * sd, mean + 3.2 * sd
-            )
-            for i, mean, sd in zip(exact.coordinates, exact.gradient, exact.deviation, strict=True)
-        ]
-        if len(cloud) == 1:
-            cloud.append(Axis("replication", 0, 1, ticks=()))
-        return (
-            Panel("Three variances of ĝ", window_axis(length), size),
-            Panel("Estimates around the true gradient", cloud[0], cloud[1]),
+        size = Axis.decades("variance of ĝ (its trace)", totals["given_past"][-1] / 1.5, 1.8 * highest)
+        if exact.flat:
+            size = Axis(size.label, -1, 1, ticks=((0, "0"),))
+        variances = Panel("Three variances of ĝ", window_axis(length), size)
+        if exact.covariances is None:
+            far = Axis.around("distance of ĝ from its mean", 0, vnpg, 1.2 * np.sqrt(totals["long_run"][0]))
+            each = Axis("one mark for each estimate", -0.05, 2.05, ticks=((0.5, "VNPG"), (1.5, "this K")))
+            return variances, Panel("How far each estimate misses", each, far, grid=False)
+        reach = 2.5 * np.sqrt(np.maximum(np.diag(exact.covariances[0]), 0))
+        x, y = (
+            Axis.around(f"estimate of ∂η/∂{parameter_name(self.problem, i)}", vnpg[:, i], ends)
+            for i, ends in enumerate(np.transpose([exact.gradient - reach, exact.gradient + reach]))
         )
+        return variances, Panel("Estimates around the true gradient", x, y)
 
     def draw(self, left: Axes, right: Axes, numbers: VarianceNumbers) -> None:
         K, exact = self.settings.K, numbers.curves
@@ -151,46 +171,75 @@ class VarianceView(RunView[VarianceNumbers]):
                 points(left, list(spreads), sizes, errors, color=list(map(k_colour, spreads)), marker=marker)
             below = kind == "given_past"
             place: Look = {"xytext": (-8, -12) if below else (2, 7), "ha": "right" if below else "left"}
-            left.annotate(name, (22, total[21]), textcoords="offset points", **place, **NOTE)
+            if not exact.flat:
+                left.annotate(name, (22, total[21]), textcoords="offset points", **place, **NOTE)
             key(left, f"{name}, simulated" if kind == "long_run" else name, marker=marker, color=MUTED, lw=0)
+        (self._draw_distances if exact.covariances is None else self._draw_clouds)(right, numbers)
 
-        for each, cloud in numbers.clouds.items():
-            y = cloud[:, 1] if cloud.shape[1] == 2 else np.linspace(0.03, 0.97, len(cloud))
-            look: Look = {"marker": "o", "markersize": 3.2, "markeredgewidth": 0, "alpha": 0.6}
-            if each == 1:
-                look = {"marker": "x", "markersize": 4, "markeredgewidth": 0.8, "alpha": 0.45}
-            right.plot(cloud[:, 0], y, linewidth=0, color=k_colour(each), label=k_name(each), **look)
-        right.axvline(exact.gradient[0], label="exact ∇η", **EXACT)
-        if len(exact.gradient) == 2:
-            right.axhline(exact.gradient[1], **EXACT)
+    def _draw_clouds(self, ax: Axes, numbers: VarianceNumbers) -> None:
+        exact = numbers.curves
+        assert exact.covariances is not None
+        for K, cloud in numbers.clouds.items():
+            ax.plot(*cloud.T, label=k_name(K), **_marks(K))
+            spread, axes = np.linalg.eigh(exact.covariances[K - 1])
+            rim = axes * np.sqrt(np.maximum(spread, 0)) @ ellipse(np.eye(2), 2)
+            ax.plot(*(exact.means[K - 1, :, None] + rim), **EXACT)
+        key(ax, "exact, two deviations", **EXACT)
+        ax.plot(*exact.gradient, "P", color="black", mec="white", ms=10, zorder=6, label="exact ∇η")
+
+    def _draw_distances(self, ax: Axes, numbers: VarianceNumbers) -> None:
+        """With many parameters, any two are 0 in most estimates and huge in a few. A length sees them all."""
+        for column, K in enumerate((1, self.settings.K)):
+            distances = numbers.clouds[K]
+            label = k_name(K) if column == 0 or K > 1 else ""
+            ax.plot(column + np.linspace(0.1, 0.9, len(distances)), distances, label=label, **_marks(K))
+            typical = np.sqrt(numbers.curves.totals["frozen_path"][K - 1])
+            ax.plot([column + 0.03, column + 0.97], [typical, typical], **EXACT)
+        key(ax, "exact root mean square, √variance", **EXACT)
 
     def describe(self, numbers: VarianceNumbers) -> str:
-        K, totals = self.settings.K, numbers.curves.totals
-        fresh = totals["long_run"][0]
-        where = f"At iteration {len(totals['long_run']) - 1} of exact {method_name(self.settings)}"
-        if fresh == 0:
+        K, exact = self.settings.K, numbers.curves
+        fresh = exact.totals["long_run"][0]
+        where = f"At iteration {len(exact.means) - 1} of exact {method_name(self.settings)}"
+        if exact.flat:
             return f"{where} every draw gives the same estimate, so all three variances are 0."
-        if K == 1:
-            return f"{where}, with K = 1, nothing is reused: all three variances are {number(fresh)}."
-        gain = fresh / totals["frozen_path"][K - 1]
-        change = f"divides it by {number(gain)}" if gain >= 1 else f"multiplies it by {number(1 / gain)}"
-        return (
-            f"{where}, VNPG's variance is {number(fresh)}. K = {K} divides it by {K**2:,} given the past, "
-            f"{change} on a frozen path (the cloud), and leaves it unchanged in the long run."
-        )
+        sentence = f"{where}, with K = 1, nothing is reused: all three variances are {number(fresh)}."
+        if K > 1:
+            gain = fresh / exact.totals["frozen_path"][K - 1]
+            change = f"divides it by {number(gain)}" if gain >= 1 else f"multiplies it by {number(1 / gain)}"
+            sentence = (
+                f"{where}, VNPG's variance is {number(fresh)}. K = {K} divides it by {K**2:,} given the "
+                f"past, {change} on a frozen path (the right panel), and leaves it unchanged in the long "
+                "run."
+            )
+        trusted = [self._trusted(exact, each) for each in {*LADDER, K}]
+        if any(len(kinds) < len(KINDS) for kinds in trusted):
+            which = "some simulated variances are" if any(trusted) else "every simulated variance is"
+            sentence += f" These are exact. {TOO_FEW}, so {which} left out."
+        return sentence
 
     def rows(self, numbers: VarianceNumbers) -> list[Row]:
-        exact, rows = numbers.curves, []
+        exact, rows = numbers.curves, list[Row]()
+        fresh = float(exact.totals["long_run"][0])
         for kind, totals in exact.totals.items():
             for K, total in enumerate(totals.tolist(), start=1):
-                rows.append({"quantity": kind, "K": K, "exact": total})
+                rows.append({"quantity": kind, "K": K, "iteration": len(totals) - 1, "exact": total})
+                if not exact.flat:
+                    rows[-1] |= {"vnpg_over_exact": fresh / total, "exact_over_vnpg": total / fresh}
                 if spread := numbers.simulated.get(K, {}).get(kind):
                     rows[-1] |= {"simulated": spread.total, "standard_error": spread.error}
-        for column, i in enumerate(exact.coordinates):
-            shared = {"quantity": f"gradient[{i}]", "exact": float(exact.gradient[column])}
-            for K, cloud in numbers.clouds.items():
-                rows += [
-                    {**shared, "K": K, "simulated": estimate, "replication": r}
-                    for r, estimate in enumerate(cloud[:, column].tolist())
-                ]
+        for K, cloud in numbers.clouds.items():
+            each: Row = {"K": K, "replication": range(len(cloud))}
+            if exact.covariances is None:
+                typical = np.sqrt(exact.totals["frozen_path"][K - 1])
+                rows += tabulate(quantity="distance", exact=typical, simulated=cloud, **each)
+            else:
+                for i, true in enumerate(exact.gradient):
+                    rows += tabulate(quantity=f"gradient[{i}]", exact=true, simulated=cloud[:, i], **each)
         return rows
+
+
+def _marks(K: int) -> Look:
+    if K == 1:
+        return {"color": k_colour(K), "lw": 0, "marker": "x", "ms": 4, "mew": 0.8, "alpha": 0.55}
+    return {"color": k_colour(K), "lw": 0, "marker": "o", "ms": 3.2, "mew": 0, "alpha": 0.6}

@@ -1,15 +1,17 @@
 """A view is a picture as a value: its fields are its settings, and equal fields give an equal picture."""
 
 import io
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from os import PathLike
 from typing import IO, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from ..algorithm.experiment import check_arguments
@@ -19,9 +21,12 @@ from ..analysis.table import Table
 from ..model import checks, gallery
 from ..model.mdp import MDP
 from ..model.problem import Problem, check_problem
-from .controls import ALPHA, CONTROLS, Control
-from .effort import USUAL_SECONDS, Effort, affordable, batch_factor, time_scale
+from .controls import CONTROLS, Control, nearest
+from .effort import USUAL_SECONDS, Effort, affordable
+from .overflow import mark_overflow
 from .panel import Panel, add_legend, new_figure, set_up
+from .scales import alpha_slider, batch_factor, enough_draws, time_scale
+from .style import NOTE, Look
 
 Numbers = TypeVar("Numbers")
 
@@ -80,14 +85,28 @@ class View(ABC, Generic[Numbers]):
         checks.one_of(f"A control of {type(self).__name__}", name, [n for n in self.names() if n in known])
         return known[name]
 
+    def answered(self, numbers: Numbers) -> tuple[Numbers, str]:
+        """The numbers with a learner's results among them, and the sentence. See `answer.AnswerView`."""
+        return numbers, self.describe(numbers)
+
+    def answer_version(self) -> object:
+        """Unequal to what it was if a learner's answer has changed since. None if the view has no answer."""
+        return None
+
     def numbers(self) -> Numbers:
-        return self.compute(Effort())
+        return self.answered(self.compute(Effort()))[0]
 
     def caption(self) -> str:
-        return self.describe(self.numbers())
+        return self.answered(self.compute(Effort()))[1]
+
+    def about(self) -> Row:
+        """What a saved table or picture must say for someone to make it again."""
+        return {}
 
     def table(self) -> Table:
-        return Table(self.rows(self.numbers()))
+        about = self.about()
+        rows = self.rows(self.numbers())
+        return Table(row | {name: about[name] for name in about if name not in row} for row in rows)
 
     def csv(self) -> str:
         return self.table().csv()
@@ -95,6 +114,7 @@ class View(ABC, Generic[Numbers]):
     def paint(self, axes: Sequence[Axes], numbers: Numbers) -> None:
         self.draw(axes[0], axes[1], numbers)
         for ax in axes:
+            mark_overflow(ax)
             add_legend(ax)
 
     def figure(self) -> Figure:
@@ -105,13 +125,22 @@ class View(ABC, Generic[Numbers]):
         self.paint(axes, numbers)
         return figure
 
-    def save(self, path: str | PathLike[str] | IO[bytes], *, format: str | None = None) -> None:
-        """Write the picture as PNG, SVG or PDF, as the file's name says."""
-        self.figure().savefig(path, format=format, dpi="figure", facecolor="white")
+    def save(
+        self, path: str | PathLike[str] | IO[bytes], *, format: str | None = None, signed: bool = False
+    ) -> None:
+        """Write the picture as PNG, SVG or PDF, as the file's name says. `signed` adds its settings below."""
+        figure, page = self.figure(), None
+        if signed:
+            about = ", ".join(f"{name}={value}" for name, value in self.about().items())
+            lines = textwrap.wrap(about, 160)
+            small: Look = NOTE | {"fontsize": 7.5, "va": "top"}
+            figure.text(0.01, 0, "\n".join(lines), **small)
+            page = Bbox.from_extents(0, -0.08 - 0.13 * len(lines), *figure.get_size_inches())
+        figure.savefig(path, format=format, dpi="figure", facecolor="white", bbox_inches=page)
 
-    def png(self) -> bytes:
+    def png(self, *, signed: bool = False) -> bytes:
         picture = io.BytesIO()
-        self.save(picture, format="png")
+        self.save(picture, format="png", signed=signed)
         return picture.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
@@ -133,6 +162,7 @@ class RunView(View[Numbers]):
     opening_settings: ClassVar[Settings] = Settings()  # with α in units of the problem's time scale
     opening_steps: ClassVar[int] = 100
     opening_replications: ClassVar[int] = 256
+    opening_batches: ClassVar[int] = 1  # of one replication, behind each number that the picture shows
 
     def __post_init__(self) -> None:
         check_arguments(self.problem, self.settings)
@@ -145,12 +175,27 @@ class RunView(View[Numbers]):
         elif isinstance(problem, MDP):
             problem = Problem(problem)
         check_problem(problem)
-        settings = cls.opening_settings
-        # The slider's stop that is nearest, on a log scale, to α × the problem's time scale.
-        alpha = min(ALPHA.values, key=lambda rung: abs(np.log(rung / settings.alpha / time_scale(problem))))
+        settings, alphas = cls.opening_settings, alpha_slider(problem).values
+        alpha = alphas[nearest(alphas, settings.alpha * time_scale(problem))]
         settings = replace(settings, alpha=alpha, B=settings.B * batch_factor(problem))
-        most = affordable(problem, settings, cls.opening_steps, USUAL_SECONDS)
-        return cls(problem, settings, min(cls.opening_replications, most)).but(**changes)
+        replications = min(cls.opening_replications, cls.affordable_replications(problem, settings))
+        # Rare pairs may call for a larger batch. If not even the largest would catch them, it stays.
+        larger = (replace(settings, B=B) for B in CONTROLS["B"].values if B >= settings.B)
+        batches = replications * cls.opening_batches
+        settings = next((each for each in larger if enough_draws(problem, each, batches)), settings)
+        return cls(problem, settings, replications).but(**changes)
+
+    @classmethod
+    def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
+        return affordable(problem, settings, cls.opening_steps, USUAL_SECONDS)
+
+    def control(self, name: str) -> Control:
+        return alpha_slider(self.problem) if name == "alpha" else super().control(name)
+
+    def about(self) -> Row:
+        settings = {name: "off" if value is None else value for name, value in asdict(self.settings).items()}
+        where = {"problem": self.problem.name, "gamma": self.problem.mdp.gamma}
+        return where | settings | {"replications": self.replications, "seed": self.seed}
 
     def with_K(self, K: int) -> Settings:
         return replace(self.settings, K=K)

@@ -15,13 +15,14 @@ from ..model.checks import Array
 from ..model.exact import exact, returns
 from ..model.optimum import best_in_box
 from ..model.problem import Problem
+from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
 from .landscape import Landscape, draw_landscape, landscape
+from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, GUIDE, INK, MUTED, NOTE, YOURS_HOLLOW, key, number
-from .view import Row, View, tabulate
-from .yours import NOBODY, Yours
+from .style import EXACT, GUIDE, INK, MUTED, NOTE, YOURS_HOLLOW, key
+from .view import Row, tabulate
 
 END, FURTHEST = 5.0, 0.5
 TIMES = np.linspace(0, END, 251)
@@ -40,14 +41,13 @@ class Slide:
 
 
 @dataclass(frozen=True)
-class WallNumbers:
+class WallNumbers(WithAnswer):
     slide: Slide
     ground: Landscape
     theta: Array  # now
     eta: float
     free: Array  # (F + εI)⁻¹∇η
     z: Array
-    yours: Array | None
 
 
 @lru_cache(maxsize=32)
@@ -63,13 +63,11 @@ def slide(problem: Problem) -> Slide:
 
 
 @dataclass(frozen=True)
-class WallView(View[WallNumbers]):
-    """`yours` is projected_field(F, gradient, damping, theta, low, high)."""
-
+class WallView(AnswerView[WallNumbers]):
     time: float = 0.0
     wall: float = 0.0
-    yours: Yours = NOBODY
 
+    exercise = "projected_field"
     controls: ClassVar[Mapping[str, Control]] = {
         "time": Slider("Time t", [k / 10 for k in range(round(10 * END) + 1)]),
         "wall": Slider("Wall at θ₁ =", [k / 20 for k in range(round(20 * FURTHEST) + 1)]),
@@ -86,8 +84,12 @@ class WallView(View[WallNumbers]):
         truth = exact(problem, theta)
         free = np.linalg.solve(truth.fisher + DAMPING * np.eye(2), truth.gradient)
         z = wall_force(problem, theta[:, None], free[:, None])[:, 0]
-        yours = self.yours(truth.fisher, truth.gradient, DAMPING, theta, *problem.box, shape=(2,))
-        return WallNumbers(path, landscape(problem, DAMPING), theta, truth.eta, free, z, yours)
+        return WallNumbers(path, landscape(problem, DAMPING), theta, truth.eta, free, z)
+
+    def ask(self, yours: Answer, numbers: WallNumbers) -> Array:
+        problem = walled(self.wall)
+        truth = exact(problem, numbers.theta)
+        return yours(truth.fisher, truth.gradient, DAMPING, numbers.theta, *problem.box, shape=(2,))
 
     def panels(self, numbers: WallNumbers) -> tuple[Panel, Panel]:
         x, y = Axis("parameter θ₁", LOW[0], HIGH[0]), Axis("parameter θ₂", LOW[1], HIGH[1])
@@ -120,15 +122,11 @@ class WallView(View[WallNumbers]):
         right.plot(self.time, numbers.eta, "o", color=INK, ms=6, zorder=7, label="now")
 
     def describe(self, numbers: WallNumbers) -> str:
-        sentence = (
+        return (
             f"At t = {number(self.time)}, θ = {_pair(numbers.theta)}, v = {_pair(numbers.free)} and "
             f"z = {_pair(numbers.z)}; η is {numbers.eta:.3f}, and the best in the box is "
-            f"{numbers.slide.best_eta:.3f}"
+            f"{numbers.slide.best_eta:.3f}."
         )
-        if numbers.yours is None:
-            return f"{sentence}."
-        agrees = np.allclose(numbers.yours, numbers.free + numbers.z, rtol=1e-6)
-        return f"{sentence}; your field {'agrees' if agrees else 'differs'} here."
 
     def rows(self, numbers: WallNumbers) -> list[Row]:
         theta = {f"theta[{i}]": numbers.slide.theta[:, i] for i in range(2)}

@@ -46,7 +46,7 @@ def test_everything_stays_finite(name, tabular, start):
             result.eta,
             bias.gradient,
             bias.fisher_se,
-            bias.bins.gradient_norm.upper_bound,
+            bias.bins.gradient_norm.upper_bound[bias.bins.enough],
         ]
         arrays += rt.mean_field_with_error(problem, settings, theta0, replications=100)
     assert all(np.isfinite(array).all() for array in arrays)

@@ -1,14 +1,15 @@
 """The dashboard's widgets, moved from Python. A callback's failure shows in `picture.error`."""
 
 import base64
+import io
 import re
 
 import ipywidgets
 import pytest
+from servers import until
 
 from rnpg_teach.app import Dashboard, explore
-from rnpg_teach.app.background import BACKGROUND
-from rnpg_teach.app.share import python_for
+from rnpg_teach.app.share import file_stem, python_for
 from rnpg_teach.app.state import VIEWS, State
 from rnpg_teach.views import LearningView
 from rnpg_teach.views.canvas import render
@@ -27,42 +28,46 @@ def opened():
         board.close()
 
 
-def shows_its_state(board):
-    BACKGROUND.wait()
-    return board.picture.image.value == render(board.state.view).jpeg and not board.picture.status.value
+async def shows_its_state(board):
+    await until(lambda: not board.picture.status.value)
+    return board.picture.image.value == render(board.state.view).jpeg
+
+
+def move(knob, value):
+    knob.widget.value = "off" if value is None else value
 
 
 @pytest.mark.parametrize("view", VIEWS)
-def test_every_control_goes_to_both_ends(opened, view):
+async def test_every_control_goes_to_both_ends(opened, view):
     board = opened(f"view={view}")
     for key, knob in board.knobs.items():
         original = knob.value
         for value in (
             ("twin", "grid") if key == "problem" else (knob.control.values[0], knob.control.values[-1])
         ):
-            knob.set(value, quietly=False)
+            move(knob, value)
             assert board.state.values[key] == value
             assert board.picture.error is None or "singular" in str(board.picture.error), (key, value)
-        knob.set(original, quietly=False)
-    assert shows_its_state(board)
+        move(knob, original)
+    assert await shows_its_state(board)
 
 
-def test_a_drag_ends_on_its_last_value(opened):
+async def test_a_drag_ends_on_its_last_value(opened):
     board = opened()
     for K in range(2, 14):
         board.knobs["K"].widget.value = K
-    assert shows_its_state(board)
+    assert await shows_its_state(board)
     assert "K = 13" in board.picture.caption.value
 
 
-def test_an_error_is_a_sentence_and_the_controls_keep_working(opened):
+async def test_an_error_is_a_sentence_and_the_controls_keep_working(opened):
     board = opened("problem=grid&damping=0")
     assert "damping is 0" in board.picture.caption.value
-    board.buttons["Save CSV"].click()
-    assert not board.download.value
+    assert [button.disabled for button in board.buttons.values()] == [True, True, False]
     board.knobs["damping"].widget.value = 0.1
     assert board.picture.error is None
-    assert shows_its_state(board)
+    assert not any(button.disabled for button in board.buttons.values())
+    assert await shows_its_state(board)
 
 
 def test_the_controls_show_each_views_settings_and_reset_forgets_the_readers(opened):
@@ -90,7 +95,7 @@ def test_a_trust_region_disables_the_step_size_and_disowns_the_theorem(opened):
     assert board.knobs["alpha"].widget.disabled
     assert board.knobs["decay"].widget.disabled
     assert "The theorem does not apply" in board.picture.caption.value
-    board.knobs["trust_region"].set(None, quietly=False)
+    move(board.knobs["trust_region"], None)
     assert not board.knobs["alpha"].widget.disabled
     assert "trust_region=off" in board.state.query()
 
@@ -109,6 +114,36 @@ def test_a_links_text_stays_text(opened):
     assert "&lt;b&gt;" in notice
     assert "<b>" not in notice
     assert "<i>" not in notice
+
+
+@pytest.mark.parametrize("typed", [2.5, -1, 2**32])
+def test_a_seed_that_is_no_seed_is_taken_back(opened, typed):
+    board = opened("view=variance&seed=7")
+    move(board.knobs["seed"], typed)
+    assert "Seed must be a whole number" in board.notice.value
+    assert board.knobs["seed"].value == board.state.values["seed"] == 7
+
+
+@pytest.mark.parametrize(("problem", "follows"), [("tilted_twin", True), ("CliffWalking-v1", False)])
+async def test_a_touched_alpha_follows_the_reader_only_to_a_problem_of_its_scale(opened, problem, follows):
+    board = opened("view=learning&alpha=0.02&B=32")
+    move(board.knobs["problem"], problem)
+    opening = board.state.opening
+    assert board.knobs["alpha"].value == (0.02 if follows else opening.settings.alpha)
+    assert board.knobs["alpha"].control == opening.control("alpha")
+    assert board.knobs["B"].value == 32
+
+
+def test_saved_files_name_their_problem_and_settings(opened):
+    board = opened("view=variance&problem=kakade&gamma=0.8&K=3&alpha=0.02&fisher=exact")
+    assert (
+        file_stem(board.state) == "variance-kakade-gamma=0.8-K=3-B=8-alpha=0.02-fisher=exact-replications=16"
+    )
+    said = {"problem": "kakade", "gamma": 0.8, "alpha": 0.02, "fisher": "exact", "clip": "off", "seed": 0}
+    assert all(row.items() >= said.items() for row in board.state.view.table())
+    svg = io.BytesIO()
+    board.state.view.save(svg, format="svg", signed=True)
+    assert b"problem=kakade, gamma=0.8, K=3" in svg.getvalue()
 
 
 def test_closing_leaves_no_widget_behind():

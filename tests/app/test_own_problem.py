@@ -35,7 +35,7 @@ def upload(board, name, content):
     board.upload.value = (file,)
 
 
-def test_an_upload_works_in_every_view_at_the_readers_gamma(board):
+async def test_an_upload_works_in_every_view_at_the_readers_gamma(board):
     board.knobs["gamma"].widget.value = 0.8
     upload(board, "exam.csv", TEMPLATE)
     for view in VIEWS:

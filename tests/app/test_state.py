@@ -44,3 +44,18 @@ def test_chosen_values_follow_the_reader_and_the_rest_suit_the_view():
     settings = state.with_value("view", "learning").view.settings
     assert (settings.B, settings.decay) == (32, 0)
     assert state.view.settings.decay == 0.6
+
+
+def test_a_reload_keeps_a_touched_value_that_equals_this_views_default():
+    touched = State().with_value("B", 4).with_value("gamma", 0.9)
+    reopened, complaints = State.from_query(touched.query())
+    assert (reopened, complaints) == (touched, [])
+    assert reopened.with_value("view", "learning").view.settings.B == 4
+    assert "touched" not in State().query()
+
+
+@pytest.mark.parametrize("alpha", [1e-7, 10])
+@pytest.mark.parametrize("problem", ["twin", "CliffWalking-v1"])
+def test_any_alpha_that_a_released_link_could_name_opens_on_any_problem(problem, alpha):
+    state, complaints = State.from_query(f"problem={problem}&alpha={alpha}")
+    assert (state.values["alpha"], complaints) == (alpha, [])

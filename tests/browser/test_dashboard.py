@@ -3,6 +3,7 @@
 import pytest
 from pages import picture_changes, run_all, settled, slider_k, upload
 from playwright.sync_api import expect
+from servers import wait_until
 
 from rnpg_teach.app.state import State
 
@@ -25,6 +26,7 @@ def test_the_copied_link_has_no_token_and_reopens_the_state(page, dashboard):
     settled(page, "K = 5")
     page.get_by_role("button", name="Learning").click()
     page.get_by_label("Problem").select_option(label="kakade")
+    page.wait_for_url("**problem=kakade**")
     page.get_by_role("slider", name="Batch size").press("ArrowRight")
     page.wait_for_url("**view=learning&problem=kakade&gamma=0.9&K=5&B=16&**")
     sentence = settled(page, "best α")
@@ -44,19 +46,58 @@ def test_saving_copying_and_resetting(page, dashboard):
         with page.expect_download() as download:
             page.get_by_role("button", name=button).click()
         saved[download.value.suggested_filename] = download.value.path().read_bytes()
-    assert saved["variance-K3.png"].startswith(b"\x89PNG")
-    assert saved["variance-K3.csv"].decode("utf-8-sig") == State("variance", chosen={"K": 3}).view.csv()
+    assert saved["variance-twin-K=3-B=8-alpha=0.01.png"].startswith(b"\x89PNG")
+    assert (
+        saved["variance-twin-K=3-B=8-alpha=0.01.csv"].decode("utf-8-sig")
+        == State("variance", chosen={"K": 3}).view.csv()
+    )
     page.get_by_role("button", name="Copy Python").click()
     assert "rt.Settings(K=3," in page.evaluate("navigator.clipboard.readText()")
     page.get_by_role("button", name="Reset").click()
     settled(page, "K = 5")
     expect(slider_k(page)).to_have_attribute("aria-valuetext", "5")
+    page.go_back()
+    settled(page, "K = 3")
+    expect(slider_k(page)).to_have_attribute("aria-valuetext", "3")
+    page.go_forward()
+    settled(page, "K = 5")
+
+
+def test_a_button_pressed_while_the_page_computes_acts_on_the_last_move(page, dashboard):
+    page.goto(dashboard.url("view=learning&problem=Taxi-v4&K=3"))
+    expect(page.locator(".rt-caption")).to_contain_text("K = 3")
+    # In one go, so that the kernel cannot have heard of the later moves when the button is pressed.
+    slider_k(page).evaluate("""async (slider) => {
+        for (let k = 0; k < 4; k++) {
+            slider.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
+            await new Promise((next) => setTimeout(next, 20));
+        }
+        await navigator.clipboard.writeText("");
+        document.querySelector("[data-query]").click();
+    }""")
+    assert "&K=7&" in wait_until(lambda: page.evaluate("navigator.clipboard.readText()"))
+
+
+def test_a_seed_is_a_whole_number_as_typed(page, dashboard):
+    page.goto(dashboard.url("view=variance&seed=4"))
+    settled(page, "K = 5")
+    seed = page.get_by_label("Seed")
+    seed.clear()
+    seed.press_sequentially("2.5")
+    seed.press("Enter")
+    expect(page.locator(".rt-notice")).to_contain_text("2.5 was not used")
+    expect(seed).to_have_value("4")
+    seed.fill("12")
+    page.get_by_role("button", name="Copy link").click()
+    assert "&seed=12&" in wait_until(lambda: page.evaluate("navigator.clipboard.readText()"))
 
 
 def test_a_bad_link_and_an_impossible_setting_are_sentences(page, dashboard):
     page.goto(dashboard.url("K=%3Cb%3Emany&problem=grid&damping=0"))
     expect(page.locator(".rt-notice")).to_contain_text("“<b>many”, must be a whole number")
     expect(page.locator(".rt-caption")).to_contain_text("Set a larger damping")
+    expect(page.locator(".rt-frame img").first).to_be_hidden()
+    expect(page.get_by_role("button", name="Save picture")).to_be_disabled()
     page.get_by_role("slider", name="Damping").press("ArrowRight")
     settled(page, "K = 5")
 
@@ -90,7 +131,7 @@ def test_taxi_shows_its_progress_and_then_its_picture(page, dashboard):
     page.goto(dashboard.url("view=learning&problem=Taxi-v4"))
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.locator(".rt-facts")).to_contain_text("501 states")
-    settled(page, "the MDP itself 6.33")
+    settled(page, "the MDP itself 6.32746")
 
 
 def test_the_template_goes_out_and_comes_back_as_an_upload(page, dashboard):
@@ -100,7 +141,7 @@ def test_the_template_goes_out_and_comes_back_as_an_upload(page, dashboard):
         page.get_by_role("link", name="template.csv").click()
     template = download.value.path().read_bytes()
     upload(page, "<b>$x$.csv", template)
-    sentence = settled(page, "the MDP itself 5.56")
+    sentence = settled(page, "the MDP itself 5.55687")
     expect(page.get_by_label("Problem")).to_have_value("<b>$x$.csv")
 
     upload(page, "<b>$x$.csv", template.replace(b"0.7", b"0.5"))
@@ -108,6 +149,15 @@ def test_the_template_goes_out_and_comes_back_as_an_upload(page, dashboard):
     upload(page, "huge.csv", b" " * 12_000_000)
     expect(page.get_by_role("alert").last).to_contain_text("huge.csv is past the limit of 8 MB")
     assert settled(page, "K = 5") == sentence
+
+    page.get_by_role("slider", name="Batch size").press("ArrowRight")
+    page.wait_for_url("**B=64**")
+    page.get_by_role("button", name="Reset").click()
+    page.wait_for_url("**B=32**")
+    page.go_back()
+    expect(page.get_by_role("slider", name="Batch size")).to_have_attribute("aria-valuetext", "64")
+    page.go_forward()
+    assert settled(page, "After 1,920 samples") == sentence  # the upload is still there
 
     page.reload()
     expect(page.locator(".rt-caption")).to_contain_text("needs the file <b>$x$.csv")

@@ -37,6 +37,14 @@ def test_the_keyboard_reaches_and_works_every_kind_of_control(page, dashboard):
         page.wait_for_url(f"**{part}**")
 
 
+def test_advanced_says_whether_it_is_open(page, dashboard):
+    page.goto(dashboard.url())
+    fold = page.get_by_role("button", name="Advanced")
+    for expanded in "false", "true", "false":
+        expect(fold).to_have_attribute("aria-expanded", expanded)
+        fold.click()
+
+
 @pytest.mark.parametrize("query", ["view=ode&trust_region=0.01&K=x", "problem=grid&damping=0"])
 def test_axe_finds_nothing_serious(page, dashboard, query):
     page.goto(dashboard.url(query))

@@ -2,13 +2,16 @@
 
 import ast
 import inspect
+import re
+from dataclasses import replace
 
 import nbformat
 import numpy as np
 import pytest
+from mutants import mutants
 
 import rnpg_teach as rt
-from rnpg_teach.course import Yours, lesson00, show_source
+from rnpg_teach.course import lesson00, show_source
 from rnpg_teach.course.solved import blank_in, exercise_cells, exercises_of, lessons
 from rnpg_teach.launch.notebooks import shipped_notebooks
 
@@ -47,6 +50,30 @@ def test_each_mistake_gets_its_own_message(check, blank):
         assert check(exercise.making(mistake)).message == f"Not yet. {mistake.message}"
 
 
+# Mutants that compute what the solution does, on every valid input.
+HARMLESS = {
+    "policy": [r".*logits\.m(ax|in)"],  # a softmax ignores the shift
+    "gradient": [r"features - np\.einsum.* → features( \+ .*)?$", r"pi → ", "pi is fixed"],  # A has mean 0
+    "walk": [r".* != gamma"],  # not harmless but endless, so it cannot be run
+    "bias_slope": [r"M\.T → M$"],  # M is symmetric
+    "arrays": [r"P\.sum → P\.mean"],  # compared with 0
+    "order": [r"y - y\.mean\(\) → y( \+ .*)?$", r"y\.mean → y\.sum"],  # x has mean 0
+}
+
+
+@each_exercise
+def test_no_mutant_of_the_solution_passes(check, blank):
+    exercise = check.by_name[blank.name]
+    tried = {
+        edit: source
+        for edit, source in mutants(exercise.source, next(iter(exercise.cases()))).items()
+        if not any(re.match(pattern, edit) for pattern in HARMLESS.get(blank.name, ()))
+    }
+    assert len(tried) >= 5
+    bare = replace(exercise, mistakes=())  # naming each mistake would only take time
+    assert [edit for edit in tried if bare.judge(typed(tried[edit], blank.name)).outcome == "right"] == []
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [
@@ -68,14 +95,6 @@ def test_any_other_answer_is_described(body, words):
 def test_a_function_of_another_name_is_refused():
     with pytest.raises(ValueError, match="policy"):
         lesson00.check(np.exp)
-
-
-def test_a_learners_function_fails_in_a_sentence():
-    assert Yours(lambda: None)(shape=(2,)) is None
-    with pytest.raises(ValueError, match=r"must have shape \(2,\)"):
-        Yours(lambda: [1, 2, 3])(shape=(2,))
-    with pytest.raises(ValueError, match="ZeroDivisionError"):
-        Yours(lambda: 1 / 0)(shape=())
 
 
 def test_shown_code_is_read_from_the_library():

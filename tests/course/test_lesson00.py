@@ -18,6 +18,7 @@ def test_reuse_rescues_a_bold_step_and_tuned_vnpg_does_as_well():
     assert numbers.plain.eta[20:].mean() == pytest.approx(0.61, abs=0.007)
     assert numbers.now.eta[-1] == pytest.approx(0.71, abs=0.007)
     assert numbers.tuned.eta[-1] == pytest.approx(0.71, abs=0.007)
+    assert 0 < numbers.tuned_now.eta[-1] - numbers.tuned.eta[-1] < 0.01
     assert numbers.best == pytest.approx(0.727, abs=5e-4)
     assert rt.optimal(TWIN.mdp).eta == pytest.approx(2.99, abs=0.005)
     assert numbers.now.pi[:, 1] == pytest.approx(0.6, abs=0.02)

@@ -102,19 +102,9 @@ def test_chance_does_not_fail_a_correct_walk():
         assert np.abs(others - wanted.ravel()).max() < exercise.tolerance * wanted.max()
 
 
-@pytest.mark.parametrize(
-    ("view", "name", "right", "wrong"),
-    [
-        (OccupancyView(), "occupancy", "your d agrees", "does not agree"),
-        (FillingInView(samples=300), "walk", "chance explains", "too far for chance"),
-    ],
-)
-def test_a_picture_judges_the_learners_function_and_exports(view, name, right, wrong):
-    exercise = check.by_name[name]
-    solved = view.but(yours=Yours(exercise.solution))
-    assert right in solved.caption()
-    assert wrong in view.but(yours=Yours(exercise.making(exercise.mistakes[0]))).caption()
-    assert view.but(yours=Yours(lambda *_: None)).caption() == view.caption()
+@pytest.mark.parametrize("view", [OccupancyView(), FillingInView(samples=300)])
+def test_a_picture_exports_the_learners_shares(view):
+    solved = view.but(yours=Yours(check.by_name[view.exercise].solution))
     rows = list(csv.DictReader(io.StringIO(solved.csv())))
     assert sum(float(row["yours"] or 0) for row in rows) == pytest.approx(1)
 
@@ -127,5 +117,4 @@ def test_a_walk_that_returns_only_its_state_is_told_so():
 
 
 def test_a_walk_that_leaves_the_table_is_refused():
-    with pytest.raises(ValueError, match="a state and an action"):
-        FillingInView(yours=Yours(lambda *_: (0, 5))).numbers()
+    assert "a state and an action" in FillingInView(yours=Yours(lambda *_: (0, 5))).caption()

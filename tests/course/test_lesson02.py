@@ -161,17 +161,8 @@ def test_answers_written_another_way_pass():
     assert [check(answer).outcome for answer in (gradient, fisher, npg_step)] == ["right"] * 3
 
 
-@pytest.mark.parametrize(
-    ("view", "name"), [(FisherEllipsesView(), "fisher"), (TwoFlowsView(damping=0.01), "npg_step")]
-)
-def test_a_picture_judges_the_learners_function_and_exports(view, name):
-    exercise = check.by_name[name]
-    solved, wrong = (
-        view.but(yours=Yours(answer)) for answer in (exercise.solution, exercise.making(exercise.mistakes[0]))
-    )
-    assert "agree" in solved.caption()
-    assert "not agree" not in solved.caption()
-    assert "not agree" in wrong.caption()
-    assert view.but(yours=Yours(lambda *_: None)).caption() == view.caption()
+@pytest.mark.parametrize("view", [FisherEllipsesView(), TwoFlowsView(damping=0.01)])
+def test_a_picture_with_an_answer_exports(view):
+    solved = view.but(yours=Yours(check.by_name[view.exercise].solution))
     written = list(csv.DictReader(io.StringIO(solved.csv())))
     assert written == [{column: str(cell) for column, cell in row.items()} for row in solved.table()]

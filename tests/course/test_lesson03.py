@@ -5,7 +5,7 @@ import pytest
 
 import rnpg_teach as rt
 from rnpg_teach.course import Yours
-from rnpg_teach.course.lesson03 import check, importance_weights
+from rnpg_teach.course.lesson03 import check
 from rnpg_teach.course.lesson03 import rnpg as solution
 from rnpg_teach.views.importance_weights import DIRECTION, WeightsView
 from rnpg_teach.views.sliding_window import STEPS, WindowView
@@ -79,13 +79,9 @@ def test_the_exercises_loop_is_the_librarys(K):
     view = WindowView(K=K, yours=Yours(solution))
     library = rt.run(TWIN, view.settings, steps=STEPS, replications=1).theta[0]
     np.testing.assert_allclose(view.numbers().yours, library, atol=1e-8)
-    assert "agrees" in view.caption()
 
 
-def test_the_pictures_judge_an_answer_and_export():
-    assert "agrees" in WeightsView(gap=1, yours=Yours(importance_weights)).caption()
-    assert "differs" in WeightsView(gap=1, yours=Yours(lambda d, pi, new_d, new_pi: new_pi / pi)).caption()
-    assert "leaves" in WindowView(yours=Yours(lambda *_: np.zeros((STEPS + 1, 2)))).caption()
+def test_the_pictures_export():
     assert "B3←" in WeightsView().csv()
     assert "omega" in WindowView(n=9).csv()
 
@@ -128,4 +124,4 @@ def test_a_loop_in_the_papers_order_passes():
         return path
 
     assert check(rnpg).outcome == "right"
-    assert "agrees" in WindowView(yours=Yours(rnpg)).caption()
+    assert "passes its check" in WindowView(yours=Yours(rnpg)).caption()

@@ -76,7 +76,7 @@ def test_two_steps_by_enumeration_agree_with_the_exercise_and_with_simulation():
     view = TwoStepsView(alpha=0.002, yours=Yours(lesson04.two_step_bias))
     numbers = view.numbers()
     np.testing.assert_allclose(numbers.yours, numbers.now.bias)
-    assert "agrees" in view.caption()
+    assert "passes its check" in view.caption()
     mean, error = numbers.simulated.transpose(1, 0, 2)
     assert np.all(np.abs(mean - numbers.curve[4::4]) < 3 * error)
 
@@ -123,7 +123,7 @@ def test_the_law_holds_for_short_steps_and_fails_for_long_ones():
     view = SlopeView(K=5, yours=Yours(lesson04.bias_slope))
     numbers = view.numbers()
     assert numbers.law[4] == pytest.approx([0.223, -0.278], abs=5e-4)
-    assert "agrees" in view.caption()
+    assert "passes its check" in view.caption()
     mean, error = numbers.by_window.transpose(1, 0, 2)
     assert np.all(np.abs(mean - numbers.law) <= 3 * error)
     assert ALPHAS[-1] == 0.03
@@ -176,12 +176,6 @@ def test_the_splits_bias_obeys_the_first_order_law():
 @pytest.mark.parametrize("view", [SteeringView(), TwoStepsView(), SlopeView(), SplitView()])
 def test_each_picture_exports(view):
     assert len(view.csv().splitlines()) == len(view.table()) + 1 > 10
-
-
-def test_a_wrong_answer_is_drawn_and_called_different():
-    zero = Yours(lambda *_: np.zeros(2))
-    assert "differs" in TwoStepsView(yours=zero).caption()
-    assert "differs" in SlopeView(yours=zero).caption()
 
 
 def test_answers_written_another_way_pass():

@@ -126,12 +126,8 @@ def test_theta_recovers_in_125_short_steps_or_six_long_ones():
 
 
 @pytest.mark.parametrize(("view", "answer"), [(DriftView(0.1), frozen_path), (PileUpView(), long_run)])
-def test_a_picture_says_whether_your_answer_agrees(view, answer):
-    right, wrong = (view.but(yours=Yours(each)) for each in (answer, lambda *given: 2 * answer(*given)))
-    assert "your" not in view.but(yours=Yours(lambda *given: None)).caption()
-    assert "agrees" in right.caption()
-    assert "differs" in wrong.caption()
-    assert "yours" in right.csv()
+def test_a_picture_exports_your_answer(view, answer):
+    assert "yours" in view.but(yours=Yours(answer)).csv()
     assert "yours" not in view.csv()
 
 

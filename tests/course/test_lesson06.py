@@ -144,10 +144,8 @@ def test_a_constant_step_keeps_a_bias_in_proportion_to_it():
 
 
 @pytest.mark.parametrize(("view", "answer"), [(ClockView(), clock), (WallView(), projected_field)])
-def test_a_picture_says_whether_your_answer_agrees(view, answer):
-    assert "your" not in view.but(yours=Yours(lambda *given: None)).caption()
-    assert "agrees" in view.but(yours=Yours(answer)).caption()
-    assert "differs" in view.but(yours=Yours(lambda *given: np.add(answer(*given), 1))).caption()
+def test_an_answer_by_another_route_reaches_its_picture(view, answer):
+    assert view.but(yours=Yours(answer)).caption().endswith("passes its check.")
 
 
 @pytest.mark.parametrize("view", [ClockView(), WallView(), RestingPointView()])

@@ -241,10 +241,9 @@ def test_each_view_starts_rough_and_exports_its_numbers(view):
 
 
 def test_the_learners_answers_reach_the_pictures():
-    assert "results agree" in ReuseMapView(yours=Yours(tuned_returns)).caption()
-    assert "results differ" in ReuseMapView(yours=Yours(lambda tuning, report: report.max(1))).caption()
-    assert "14.8 agrees" in ScatterView(yours=Yours(scatter)).caption()
-    assert "3 differs" in ScatterView(yours=Yours(lambda *numbers: 3)).caption()
+    numbers = ReuseMapView(yours=Yours(tuned_returns)).numbers()
+    assert numbers.yours.tolist() == [score.eta for score in numbers.contest.reuse.values()]
+    assert ScatterView(yours=Yours(scatter)).numbers().yours == pytest.approx(14.8, abs=0.05)
 
 
 def test_settings_that_a_picture_cannot_show_are_refused():

@@ -73,8 +73,8 @@ def test_most_draws_are_wasted_and_reuse_makes_up_for_part_of_a_small_batch():
     wasted = learning.learn(EXAM, view.settings, 60, view.replications, 0).occupancy[:2].sum()
     assert (wasted, wasted**2) == pytest.approx((0.7, 0.5), abs=0.02)
     small = view.but(B=2, K=10).numbers()
-    finals = [curve.eta[-1] for curve in (small.plain, small.now, small.tuned)]
-    assert finals == pytest.approx([5.42, 5.49, 5.55], abs=0.007)
+    finals = [curve.eta[-1] for curve in (small.plain, small.now, small.tuned, small.tuned_now)]
+    assert finals == pytest.approx([5.40, 5.48, 5.56, 5.56], abs=0.007)
 
 
 def test_terminal_draws_swell_a_shared_fisher_and_add_nothing_to_the_gradient():
@@ -91,15 +91,15 @@ def test_the_bias_fades_only_if_the_step_does():
         bias.measure(EXAM, each.settings, 128, view.replications, 0).norms["gradient"].value
         for each in (view, view.but(decay=0))
     )
-    assert decaying[[0, -1]] == pytest.approx([0.018, 0.0009], rel=0.05)
-    assert 0.01 < constant.min() < constant.max() < 0.03
+    assert decaying[[0, -1]] == pytest.approx([0.016, 0.0008], rel=0.06)
+    assert 0.009 < constant.min() < constant.max() < 0.03
 
 
 def test_old_batches_beat_fresh_ones_because_they_hold_the_poor_actions():
     settings = VarianceView.opening(EXAM).settings
     window = variance.path(EXAM, settings, 50)
     total = rt.variance(EXAM, settings, window).total
-    assert total["long_run"] / total["frozen_path"] == pytest.approx(85, abs=0.5)
+    assert total["long_run"] / total["frozen_path"] == pytest.approx(79, abs=0.5)
     assert total["long_run"] / total["given_past"] == pytest.approx(50**2)
     now = rt.exact(EXAM, window[-1])
     squares = now.occupancy * now.advantage**2 * ((np.eye(3) - now.pi[:, None]) ** 2).sum(2)
@@ -111,18 +111,19 @@ def test_old_batches_beat_fresh_ones_because_they_hold_the_poor_actions():
 
 
 @pytest.mark.parametrize(
-    ("alpha", "K", "steps", "distance"), [(0.003, 5, 182, 1.1), (0.0003, 5, 1814, 1.1), (0.003, 50, 182, 0.5)]
+    ("alpha", "K", "steps", "distance"),
+    [(0.00455, 5, 120, 1.1), (0.000455, 5, 1197, 1.1), (0.00455, 50, 120, 0.5)],
 )
 def test_the_window_closes_the_gap_and_the_step_does_not(alpha, K, steps, distance):
     view = OdeView.opening(EXAM)
-    assert (view.settings.alpha, view.settings.K) == (0.003, 5)
+    assert (view.settings.alpha, view.settings.K) == pytest.approx((0.00455, 5), rel=0.002)
     paths = ode.paths(EXAM, view.but(alpha=alpha, K=K).settings, steps, steps, view.replications, 0)
     assert paths.distance[-1] == pytest.approx(distance, abs=0.05)
 
 
 def test_late_windows_miss_the_poor_actions_and_the_mean_field_lags():
     settings = OdeView.opening(EXAM).settings
-    theta = rt.run(EXAM, settings, steps=182).theta[:, -1].mean(0)
+    theta = rt.run(EXAM, settings, steps=120).theta[:, -1].mean(0)
     truth = rt.exact(EXAM, theta)
     assert ((1 - truth.occupancy[POOR]) ** (settings.K * settings.B) > 0.8).all()
     velocity = np.linalg.solve(truth.fisher + settings.damping * np.eye(EXAM.size), truth.gradient)

@@ -15,7 +15,6 @@ each_lesson = pytest.mark.parametrize("lesson", lessons(FOLDER), ids=lambda path
 # A callback's exception never reaches the cell, so this asks each picture.
 MOVE_EVERY_CONTROL = """
 import gc, sys, ipywidgets
-from rnpg_teach.app.background import BACKGROUND
 from rnpg_teach.app.explorer import Explorer
 
 def _live():
@@ -24,6 +23,7 @@ def _live():
 def _full_picture(explorer):
     explorer.picture.export(lambda view: b"")
     assert explorer.picture.error is None, (explorer.view, explorer.picture.error)
+    assert not re.search("cannot be drawn|does not pass", explorer.picture.caption.value), explorer.view
     assert not re.search(r"\\b(nan|inf)\\b", explorer.picture.caption.value), explorer.picture.caption.value
     return explorer.picture.image.value
 
@@ -35,10 +35,10 @@ for _explorer in _live():
     for _name, _knob in _explorer.knobs.items():
         _start, _pictures = _knob.value, {_opening}
         for _end in (_knob.control.values[0], _knob.control.values[-1]):
-            _knob.set(_end, quietly=False)
+            _knob.widget.value = _end
             _pictures.add(_full_picture(_explorer))
         assert len(_pictures) > 1, f"{_name} does not move {_explorer.view}"
-        _knob.set(_start, quietly=False)
+        _knob.widget.value = _start
 assert "matplotlib.pyplot" not in sys.modules or not sys.modules["matplotlib.pyplot"].get_fignums()
 """
 COUNT_WIDGETS = "import ipywidgets; print(len(ipywidgets.widgets.widget._instances))"

@@ -9,7 +9,7 @@ from rnpg_teach.analysis.ode import exact_npg
 from rnpg_teach.views import BiasView, LearningView, OdeView, VarianceView
 from rnpg_teach.views.canvas import render
 from rnpg_teach.views.effort import Effort
-from rnpg_teach.views.style import number, with_error
+from rnpg_teach.views.numerals import number, with_error
 
 
 def test_the_bias_is_clear_of_its_noise_zero_at_k_1_and_shrinks():
@@ -37,7 +37,7 @@ def test_with_slow_steps_the_rough_bias_stops_early_on_the_same_axes():
 
 
 def test_a_bias_lost_in_its_noise_is_given_as_a_bound():
-    assert "at most" in BiasView.opening(replications=4, B=1, K=50).caption()
+    assert "at most" in BiasView.opening(replications=32, B=1, K=50).caption()
 
 
 def test_simulated_variances_lie_on_the_exact_curves():
@@ -74,7 +74,7 @@ def test_the_ode_view_summarises_the_librarys_own_run():
 
 @pytest.mark.parametrize(("name", "alpha"), [("twin", 0.02), ("twin", 10), ("kakade", 0.01)])
 def test_the_drawn_mean_field_is_the_flow_of_the_drift(name, alpha):
-    view = OdeView.opening(rt.gallery.PROBLEMS[name](), K=2, alpha=alpha, replications=8)
+    view = OdeView.opening(rt.gallery.PROBLEMS[name](), K=2, alpha=alpha, replications=64)
     drawn = view.numbers().mean_field
     fine = solve_ivp(
         lambda _, theta: rt.mean_field(view.problem, view.settings, theta),
