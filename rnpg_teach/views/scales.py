@@ -43,7 +43,8 @@ def batch_factor(problem: Problem) -> int:
     # Terminal states, and what they become when a constant is added to every reward.
     same = mdp.marked_R.max(1, keepdims=True) == mdp.R
     idle = (~mdp.available | (same & (np.einsum("sas->sa", mdp.P) > 1 - 1e-13))).all(1)
-    wanted = max(problem.size / 64, 1) / max(_start(problem).occupancy[~idle].sum(), 1e-3)
+    useful = _start(problem).occupancy[~idle].sum() or 1.0
+    wanted = max(problem.size / 64, 1) / max(useful, 1e-3)
     return 1 if wanted < 2 else min(2 ** round(np.log2(wanted)), 256)
 
 
@@ -57,6 +58,10 @@ def nothing_to_learn(truth: Truth) -> bool:
     """Whether, wherever this policy goes, each action is as good as another but for rounding."""
     gaps = np.abs(truth.advantage)[truth.occupancy > 0]
     return bool(gaps.max() <= 1e-14 * np.abs(truth.V).max())
+
+
+def nothing_to_learn_at_start(problem: Problem) -> bool:
+    return nothing_to_learn(_start(problem))
 
 
 def time_scale(problem: Problem) -> float:

@@ -37,12 +37,15 @@ def ticks_of(axis: Axis) -> tuple[dict[float, str], str]:
     for base, scaled in product((-origin, 0.0, max(values)), (False, True)):
         per = _unit(max(abs(value - base) for value in values)) if scaled else 1.0
         labels = {value + origin: number((value - base) / per, 10) for value in values}
-        fit = {
-            label for label in labels.values() if len(label.replace(".", "")) <= WIDEST and "×" not in label
-        }
-        if len(fit) == len(labels):
+        if len({label for label in labels.values() if _fits(label, axis)}) == len(labels):
             break
     return labels, _with_units(axis.label, origin + base, per)
+
+
+def _fits(label: str, axis: Axis) -> bool:
+    if "×" in label:  # on an even scale, a power belongs in the axis's own label
+        return axis.stretch is not None and len(label) <= WIDEST + 1
+    return len(label.replace(".", "")) <= WIDEST
 
 
 def _with_units(label: str, less: float, per: float) -> str:

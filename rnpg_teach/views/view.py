@@ -25,12 +25,16 @@ from .controls import CONTROLS, Control, nearest
 from .effort import USUAL_SECONDS, Effort, affordable
 from .overflow import mark_overflow
 from .panel import Panel, add_legend, new_figure, set_up
-from .scales import alpha_slider, batch_factor, enough_draws, time_scale
+from .scales import alpha_slider, batch_factor, enough_draws, nothing_to_learn_at_start, time_scale
 from .style import NOTE, Look
 
 Numbers = TypeVar("Numbers")
 
 SETTINGS = frozenset(setting.name for setting in fields(Settings))
+NOTHING_TO_LEARN = (
+    "In every state that is visited, each action is as good as another. The gradient and its estimates are "
+    "zero, so there is nothing to learn, and any difference in the picture is rounding."
+)
 
 
 def tabulate(**columns: ArrayLike) -> list[Row]:
@@ -191,6 +195,11 @@ class RunView(View[Numbers]):
 
     def control(self, name: str) -> Control:
         return alpha_slider(self.problem) if name == "alpha" else super().control(name)
+
+    def answered(self, numbers: Numbers) -> tuple[Numbers, str]:
+        if self.settings.advantage == "exact" and nothing_to_learn_at_start(self.problem):
+            return numbers, NOTHING_TO_LEARN
+        return super().answered(numbers)
 
     def about(self) -> Row:
         settings = {name: "off" if value is None else value for name, value in asdict(self.settings).items()}

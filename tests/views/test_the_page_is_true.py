@@ -179,6 +179,14 @@ def test_a_best_alpha_is_never_worse_than_the_readers_own(alpha, K):
     assert view.caption().count("the smallest tried") == 1
 
 
+@each_view
+@pytest.mark.parametrize("shift", [0, 3])
+def test_rounding_does_not_pass_for_a_result(kind, shift):
+    view = kind.opening(sparse_mdp(5, 3, scale=0, shift=shift), replications=16)
+    assert "nothing to learn" in view.caption()
+    assert not cut_off(laid_out(view))
+
+
 # Rare states
 
 
