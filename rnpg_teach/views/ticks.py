@@ -22,24 +22,30 @@ def ticks_of(axis: Axis) -> tuple[dict[float, str], str]:
         digits = (1, 2, 5) if high / low <= 100 else (1,)
         values = [digit * 10.0**power for power in powers[:: 1 + len(powers) // 9] for digit in digits]
         return {value: number(value) for value in values}, axis.label
-    # Ticks are chosen as distances from a round origin, so that a large constant cannot blur them.
-    span = high - low
-    origin = _roundest(low - 5 * span, high) if min(abs(low), abs(high)) > 100 * span else 0.0
+    # The plainest labels that fit: as they are, or less a round number, and then perhaps in other units.
+    origins = [0.0, _roundest(low - 5 * (high - low), high)]
+    if axis.stretch:
+        origins.append(_roundest(axis.stretch[0] - axis.stretch[1], high))
+    for origin, scaled in product(origins, (False, True)):
+        values = _distances(axis, low, high, origin)
+        per = _unit(max(abs(low - origin), abs(high - origin))) if scaled else 1.0
+        labels = {value + origin: number(value / per, 10) for value in values}
+        if 2 <= len(values) == len({label for label in labels.values() if _fits(label, axis)}):
+            break
+    return labels, _with_units(axis.label, origin, per)
+
+
+def _distances(axis: Axis, low: float, high: float, origin: float) -> list[float]:
+    """About six round distances from `origin`, evenly spread along the axis."""
     if axis.stretch:
         bottom, top = axis.stretched(np.array([low, high]))
         ends = axis.unstretched(np.linspace(bottom, top, 23)) - origin
-        values = [_roundest(ends[k], ends[k + 2]) for k in range(0, 21, 4)]
-    else:
-        unit = _unit(span)
-        found = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values((low - origin) / unit, (high - origin) / unit)
-        values = [round(value, 6) * unit for value in found if low <= value * unit + origin <= high]
-    # The plainest labels that fit: as they are, in other units, or less the origin or the last tick.
-    for base, scaled in product((-origin, 0.0, max(values)), (False, True)):
-        per = _unit(max(abs(value - base) for value in values)) if scaled else 1.0
-        labels = {value + origin: number((value - base) / per, 10) for value in values}
-        if len({label for label in labels.values() if _fits(label, axis)}) == len(labels):
-            break
-    return labels, _with_units(axis.label, origin + base, per)
+        return [_roundest(ends[k], ends[k + 2]) for k in range(0, 21, 4)]
+    unit = _unit(high - low)
+    found = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values((low - origin) / unit, (high - origin) / unit)
+    slack = 1e-9 * unit
+    values = [round(each, 6) * unit for each in found]
+    return [value for value in values if low - slack <= value + origin <= high + slack]
 
 
 def _fits(label: str, axis: Axis) -> bool:
