@@ -108,7 +108,9 @@ def step_seconds(problem: Problem, settings: Settings, replications: int, *, fro
     solve = states**3 * 3e-11 if problem.bellman.floats_per_policy == states and not frozen else 0.0
     walk = ((settings.sampler == "walk") + 2 * (settings.advantage == "rollout")) / (1 - mdp.gamma)
     per_pair *= 1 + (settings.trust_region is not None) + (settings.clip is not None)
-    return 1e-4 * (1 + walk) + replications * (mdp.R.size * per_pair + solve + 3e-8 * settings.B * walk)
+    # A batch costs more than its pairs once it has more draws, until whole counts are drawn at once.
+    draws = settings.B * walk + max(min(settings.B, 8 * mdp.R.size) - mdp.R.size, 0)
+    return 1e-4 * (1 + walk) + replications * (mdp.R.size * per_pair + solve + 3e-8 * draws)
 
 
 def affordable(
