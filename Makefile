@@ -40,7 +40,7 @@ lint: .venv/installed-dev
 COMPILE := $(RUN) uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make requirements"
 requirements: .venv/installed-dev
-	$(COMPILE) $(ARGS) --output-file requirements.txt
+	$(COMPILE) $(ARGS) --extra gymnasium --output-file requirements.txt
 	$(COMPILE) $(ARGS) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/created:

@@ -12,7 +12,8 @@ from .model.exact import exact
 from .model.mdp import MDP, Grid
 from .model.optimum import best_in_box, optimal
 from .model.problem import Problem
-from .model.readers.files import load, save
+from .model.readers.files import load, load_problem
+from .model.readers.saving import save
 from .model.readers.toy_text import from_gymnasium
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "from_gymnasium",
     "gallery",
     "load",
+    "load_problem",
     "mean_field",
     "mean_field_with_error",
     "ode",

@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     except (LaunchError, OSError) as error:
         parser.exit(1, f"{parser.prog}: {error}\n")
     except KeyboardInterrupt:
-        parser.exit(130)
+        parser.exit(130, f"{parser.prog}: Interrupted.\n")
 
 
 def _dashboard(args: argparse.Namespace) -> None:

@@ -50,7 +50,7 @@ def quoted(sentence):
 
 def not_in_the_table(view):
     cells = np.array([cell for row in view.table() for cell in row.values() if isinstance(cell, int | float)])
-    sentence = re.sub(r"α → 0|K = 1 ", "", view.caption())
+    sentence = re.sub(r"α → 0|K = 1 |Try .*?\. ", "", view.caption())
     return [value for value, half in quoted(sentence) if not (np.abs(cells - value) <= half).any()]
 
 

@@ -4,10 +4,10 @@ import csv
 import io
 from html import escape
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from ..model.readers.cells import inert
+from ..model.writing import write_file
 
 Row = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Table(list[Row]):
         return text.getvalue()
 
     def to_csv(self, path: str | PathLike[str]) -> None:
-        Path(path).write_text(self.csv(), encoding="utf-8", newline="")
+        write_file(path, self.csv().encode())
 
     def _repr_html_(self) -> str:
         """Columns that never change are said once, above the rest."""

@@ -13,8 +13,10 @@ from typing import Any
 import ipywidgets as widgets
 
 from ..launch.notebooks import shipped_notebooks
+from ..model.card import card, readings
 from ..model.display import close_widget
-from ..model.problem import Problem
+from ..model.mdp import MDP
+from ..model.problem import Problem, check_problem
 from ..model.readers.files import SUFFIXES
 from ..views.controls import CONTROLS, Control
 from ..views.scales import terminal_share
@@ -24,7 +26,7 @@ from .background import BACKGROUND, Job, Priority
 from .knob import Knob, spelled_out
 from .page import styled
 from .picture import Picture, forget_pictures
-from .source import MAX_UPLOAD
+from .source import FILE, MAX_UPLOAD, Source
 from .state import KEYS, TABS, State
 from .still import Still
 
@@ -40,20 +42,30 @@ QUESTIONS = {
     "learning": "Does reuse learn more from the same samples than a well-chosen step would?",
 }
 ADVANCED = ("sampler", "weights", "clip", "advantage", "trust_region")
+TEMPLATES = ("template.csv", "template_with_features.xlsx")
 PAGE_LOAD = 0.6  # seconds that a browser needs to build the page
 # The first picture does without these, but the next view or problem may not.
 LOADED_AHEAD = ("scipy.linalg", "scipy.sparse.csgraph", "scipy.special", "scipy.optimize", "scipy.integrate")
 
 
 class Dashboard:
-    """Opens on the state in `query`, which by default is that of the page's address under Voilà."""
+    """Opens on `problem` and on the state in `query`, which by default is the page's address under Voilà.
 
-    def __init__(self, query: str | None = None) -> None:
+    A query alone may come first.
+    """
+
+    def __init__(self, problem: Problem | MDP | str | None = None, query: str | None = None) -> None:
+        source = None
+        if isinstance(problem, str):
+            query = problem
+        elif problem is not None:
+            problem = Problem(problem) if isinstance(problem, MDP) else problem
+            check_problem(problem)
+            source = Source.given(problem)
+        query = os.environ.get("QUERY_STRING", "") if query is None else query
         self.picture = Picture()
         with self.picture.busy():
-            self.state, complaints = State.from_query(
-                os.environ.get("QUERY_STRING", "") if query is None else query
-            )
+            self.state, complaints = State.from_query(f"problem={FILE}&" * bool(source) + query, source)
             values = self.state.values
         self.knobs = {
             key: Knob(control, values[key], partial(self._moved, key), self._refused)
@@ -70,6 +82,11 @@ class Dashboard:
             styled(widgets.HTML(), f"rt-{name}")
             for name in ("notice", "question", "facts", "copies", "download")
         )
+        self.card, self.upload_notice = (
+            styled(widgets.HTML(), "rt-about"),
+            styled(widgets.HTML(), "rt-uploaded"),
+        )
+        self._carded: Problem | None = None
         self.buttons = {
             "Save picture": _button("Save picture", partial(self._save, "png", "image/png", _png)),
             "Save CSV": _button("Save CSV", partial(self._save, "csv", "text/csv", _csv)),
@@ -108,7 +125,8 @@ class Dashboard:
         """Make the whole page say `state`. Every change passes through here."""
         before, self.state = self.state, state
         self.notice.value = "".join(f'<p role="alert">{escape(notice)}</p>' for notice in notices)
-        self.question.value, self.download.value = QUESTIONS[state.view_name], ""
+        self.question.value = QUESTIONS[state.view_name]
+        self.download.value = self.upload_notice.value = ""
         try:
             # A new problem is solved a few times first, to find the settings that suit it.
             with self.picture.busy() if state.source != before.source else nullcontext():
@@ -119,6 +137,7 @@ class Dashboard:
             self.picture.show(state.view, ahead)
         except ValueError as error:
             self.picture.fail(error)
+        self._set_card(None if state.source.missing else state.source.discounted)
         for module in LOADED_AHEAD:
             if module not in sys.modules:
                 BACKGROUND.submit(Job(Priority.LOOK_AHEAD, partial(import_module, module)))
@@ -135,6 +154,10 @@ class Dashboard:
         shown = {knob.control.label: knob.reading for knob in self.knobs.values()}
         self.copy.value = share.copy_buttons(state, shown | {TABS.label: TABS.words(state.view_name)})
 
+    def _set_card(self, problem: Problem | None) -> None:
+        if problem is not self._carded:
+            self._carded, self.card.value = problem, _card(problem) if problem else ""
+
     def _uploaded(self, change: Any) -> None:
         if not change.new:
             return
@@ -143,13 +166,17 @@ class Dashboard:
             with self.picture.busy():
                 source = old.with_upload(file["name"], bytes(file["content"]))
         except ValueError as error:
-            self._go(self.state, notices=[f"The upload failed, so nothing has changed. {error}"])
+            self._go(self.state)
+            refusal = escape(f"The upload failed, so nothing has changed. {error}")
+            self.upload_notice.value = f'<p class="rt-error" role="alert">{refusal}</p>'
             return
         if old.upload:
             forget_pictures()
         another = old.missing and old.fingerprint not in ("", source.fingerprint)
         notices = [f"{source.file} is not the very file that the link was made from."] * another
-        self._go(replace(self.state, source=source), notices=notices, carry=True)
+        self._go(replace(self.state, source=source), carry=True)
+        read = " ".join([*notices, *readings(source.original.mdp), "Check it on the card below the picture."])
+        self.upload_notice.value = f'<p role="status">{escape(read)}</p>'
 
     def _save(self, suffix: str, media_type: str, make: Callable[[View[Any]], bytes]) -> None:
         if content := self.picture.export(make):
@@ -164,13 +191,17 @@ class Dashboard:
         in_use = any(key in self.state.chosen for key in ADVANCED)
         fold = widgets.Accordion([advanced], titles=["Advanced"], selected_index=0 if in_use else None)
         usual = (
-            knob.widget for key, knob in self.knobs.items() if key not in ("K", "problem", "gamma", *ADVANCED)
+            knob.widget
+            for key, knob in self.knobs.items()
+            if key not in ("K", "problem", "gamma", "start", *ADVANCED)
         )
-        template = share.download_link(
-            "template.csv", "text/csv", (shipped_notebooks() / "template.csv").read_bytes()
+        templates = " ".join(
+            share.download_link(name, "application/octet-stream", (shipped_notebooks() / name).read_bytes())
+            for name in TEMPLATES
         )
-        own = box("rt-own", self.upload, widgets.HTML(f'<span data-limit="{MAX_UPLOAD}">{template}</span>'))
-        problem = box("rt-problem", self.knobs["problem"].widget, self.facts, own, self.knobs["gamma"].widget)
+        own = box("rt-own", self.upload, widgets.HTML(f'<span data-limit="{MAX_UPLOAD}">{templates}</span>'))
+        chosen, gamma, start = (self.knobs[key].widget for key in ("problem", "gamma", "start"))
+        problem = box("rt-problem", chosen, self.facts, own, self.upload_notice, gamma, start)
         main = box(
             "rt-main",
             box("rt-top", self.tabs, self.question),
@@ -180,7 +211,9 @@ class Dashboard:
         )
         body = box("rt-body", main, box("rt-side", problem, *usual, fold))
         header = styled(widgets.HTML(HEADER), "rt-header")
-        return styled(widgets.VBox([header, self.notice, body, self.address]), "rt", "rt-dashboard")
+        return styled(
+            widgets.VBox([header, self.notice, body, self.card, self.address]), "rt", "rt-dashboard"
+        )
 
     def _ipython_display_(self) -> None:
         with BACKGROUND.paused(rest=PAGE_LOAD):
@@ -189,8 +222,18 @@ class Dashboard:
 
 def _controls(state: State) -> dict[str, Control]:
     """Those of the problem, and then those of the view on that problem."""
-    where = {"problem": state.source.choice(), "gamma": KEYS["gamma"]}
+    where = {"problem": state.source.choice(), "gamma": KEYS["gamma"], "start": KEYS["start"]}
     return where | {key: state.opening.control(key) for key in CONTROLS}
+
+
+def _card(problem: Problem) -> str:
+    count = f"{problem.size:,} parameter{'s' * (problem.size != 1)}"
+    kind = (
+        f"is linear in features, with {count}"
+        if problem.features is not None
+        else f"is tabular, with {count}"
+    )
+    return f"<h2>The problem: {escape(problem.name)}</h2>{card(problem.mdp, f'The policy {kind}.')}"
 
 
 def _facts(problem: Problem) -> str:

@@ -9,6 +9,7 @@ from itertools import count
 
 from ..algorithm.settings import Settings
 from ..views.view import SETTINGS
+from .source import Source
 from .state import KEYS, State
 
 _downloads = count()
@@ -48,7 +49,8 @@ def file_stem(state: State) -> str:
     """The view, the problem, K, B and α, and whatever else the reader has changed."""
     values, problem = state.values, re.sub(r"\W+", "_", state.view.problem.name)[:40]
     changed = {key for key in state.chosen if values[key] != state.opening.value(key)}
-    changed |= {"K", "B", "alpha", *["gamma"] * (state.source.problem is not state.source.original)}
+    changed |= {"K", "B", "alpha", *["gamma"] * (state.source.discounted is not state.source.original)}
+    changed |= {"start"} if state.source.start != Source.start else set()
     texts = {
         key: f"{value:.4g}" if isinstance(value, float) else KEYS[key].text(value)
         for key, value in values.items()

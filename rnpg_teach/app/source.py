@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ..model import checks, gallery
+from ..model.names import shorten
 from ..model.problem import Problem
 from ..model.readers.files import parse
 from ..model.readers.toy_text import from_gymnasium, installed_environments
 from ..views.controls import Choice
 from ..views.effort import remembered
-from ..views.style import shorten
 
 FILE = "file"
 MAX_UPLOAD = 8_000_000  # bytes; Jupyter drops a message of 10 MiB without a word
@@ -21,6 +21,7 @@ GYMNASIUM_GAMMA = 0.99
 class Source:
     name: str = "twin"
     gamma: float | None = None  # None is the problem's own
+    start: str = "own"
     file: str = ""
     fingerprint: str = ""  # of the file's bytes, so that a link can tell its file from another
     upload: Problem | None = None
@@ -38,8 +39,20 @@ class Source:
         make = gallery.PROBLEMS.get(self.name)
         return make() if make else remembered(_environment, self.name)
 
+    @classmethod
+    def given(cls, problem: Problem) -> Self:
+        """A problem from a notebook. It counts as a file with no fingerprint."""
+        return cls(FILE, file=problem.name, upload=problem)
+
     @property
     def problem(self) -> Problem:
+        if self.start == "own":
+            return self.discounted
+        return remembered(Problem.starting_anywhere, self.discounted)
+
+    @property
+    def discounted(self) -> Problem:
+        """With the reader's γ."""
         original = self.original
         if self.gamma in (None, original.mdp.gamma):
             return original
@@ -55,26 +68,32 @@ class Source:
         checks.within_limit(
             f"The size of {file}, in bytes,", len(content), MAX_UPLOAD, "Use rt.load in a notebook."
         )
-        problem = Problem(parse(file, content, gamma=None, default_gamma=gallery.GAMMA), name=file)
+        problem = parse(file, content, gamma=None, default_gamma=self.gamma or gallery.GAMMA)
+        # A file's own γ wins over one that was chosen before it came, but not over its link's.
+        gamma = self.gamma if self.missing or self.gamma == problem.mdp.gamma else None
         return replace(
-            self, name=FILE, file=file, fingerprint=hashlib.sha256(content).hexdigest()[:8], upload=problem
+            self,
+            gamma=gamma,
+            name=FILE,
+            file=file,
+            fingerprint=hashlib.sha256(content).hexdigest()[:8],
+            upload=problem,
         )
 
     def python(self) -> str:
         """Lines that make `problem`."""
-        gamma = self.problem.mdp.gamma
-        if self.name == FILE:
-            return (
-                "# This needs the file that was uploaded, in the folder where the script runs.\n"
-                f"problem = rt.Problem(rt.load({self.file!r}, gamma={gamma}), name={self.file!r})"
-            )
-        if self.name not in gallery.PROBLEMS:
-            return (
-                f"problem = rt.Problem(rt.from_gymnasium({self.name!r}, gamma={gamma}), name={self.name!r})"
-            )
-        return f"problem = rt.gallery.{self.name}()" + f".with_gamma({gamma})" * (
-            self.problem is not self.original
-        )
+        own, gamma, note = self.original.mdp.gamma, self.problem.mdp.gamma, ""
+        if self.name == FILE and not self.fingerprint and self.upload:
+            made, note = "problem", "# This needs the problem that the dashboard was given.\n"
+        elif self.name == FILE:
+            made = f"rt.load_problem({self.file!r}, gamma={own})"
+            note = "# This needs the file that was uploaded, in the folder where the script runs.\n"
+        elif self.name in gallery.PROBLEMS:
+            made = f"rt.gallery.{self.name}()"
+        else:
+            made = f"rt.Problem(rt.from_gymnasium({self.name!r}, gamma={own}), name={self.name!r})"
+        made += f".with_gamma({gamma})" * (gamma != own) + ".starting_anywhere()" * (self.start != "own")
+        return f"{note}problem = {made}"
 
 
 def _environment(name: str) -> Problem:

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
+from ..model.names import shorten
 from ..model.readers.toy_text import ENVIRONMENTS
 from ..views import BiasView, LearningView, OdeView, VarianceView
 from ..views.controls import CONTROLS, Choice, Control, Slider
 from ..views.scales import time_scale
-from ..views.style import shorten
 from ..views.view import RunView
 from .source import FILE, Source
 
@@ -25,6 +25,7 @@ KEYS: dict[str, Control] = {
     "view": TABS,
     "problem": Source(FILE).choice(),
     "gamma": Slider("Discount γ", [0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999]),
+    "start": Choice("Start", {"own": "the MDP's own", "anywhere": "anywhere"}),
     **CONTROLS,
 }
 FILE_KEYS = ("file", "fingerprint")
@@ -55,6 +56,7 @@ class State:
     def values(self) -> dict[str, Any]:
         """A value for each of KEYS."""
         where = {"view": self.view_name, "problem": self.source.name, "gamma": self.opening.problem.mdp.gamma}
+        where["start"] = self.source.start
         return where | {name: self._settings.value(name) for name in CONTROLS}
 
     @cached_property
@@ -71,7 +73,12 @@ class State:
     def carried_from(self, before: Self) -> Self:
         """Without a chosen α, if that was chosen for a problem on which a step means something else."""
         old, new = before.source, self.source
-        if "alpha" not in self.chosen or old.missing or new.missing or old.original is new.original:
+        if (
+            "alpha" not in self.chosen
+            or old.missing
+            or new.missing
+            or (old.original, old.start) == (new.original, new.start)
+        ):
             return self
         if 1 / ALIKE <= time_scale(new.problem) / time_scale(old.problem) <= ALIKE:
             return self
@@ -79,7 +86,12 @@ class State:
 
     def reset(self) -> Self:
         """The opening settings of this view. An upload is the reader's work, so it stays."""
-        source = replace(self.source, name=FILE if self.source.name == FILE else Source.name, gamma=None)
+        source = replace(
+            self.source,
+            name=FILE if self.source.name == FILE else Source.name,
+            gamma=None,
+            start=Source.start,
+        )
         return replace(self, source=source, chosen={})
 
     def query(self) -> str:
@@ -98,7 +110,7 @@ class State:
 
         An upload in `source` stays at hand.
         """
-        kept = replace(source, name=Source.name, gamma=None) if source else Source()
+        kept = replace(source, name=Source.name, gamma=None, start=Source.start) if source else Source()
         state, complaints, touched = cls(source=kept), [], set()
         spelling = {key.casefold(): key for key in KEYS}
         for name, text in parse_qsl(query, keep_blank_values=True):
@@ -128,4 +140,4 @@ class State:
         if self.source.missing:
             return set()
         same = {key for key in CONTROLS if self.values[key] == self.opening.value(key)}
-        return same | {"gamma"} if self.source.problem is self.source.original else same
+        return same | {"gamma"} if self.source.discounted is self.source.original else same

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ..model.writing import write_file
 from . import LaunchError
 
 
@@ -27,19 +28,12 @@ def copy_notebooks(
 
 def _copy_if_absent(original: Path, content: bytes, target: Path) -> str:
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        file = target.open("xb")
-    except FileExistsError:
+    if target.exists() or target.is_symlink():
         found = target.read_bytes() if target.is_file() else None
         if found == content:
             return "up to date"
         if found == original.read_bytes():
             return "kept yours, which is unsolved (name a new folder for the solved set)"
         return "kept yours, which differs (rename it to get a fresh copy)"
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        target.unlink()  # half a notebook would pass for the learner's own next time
-        raise
+    write_file(target, content)
     return "copied"

@@ -1,6 +1,7 @@
 """Bring the arrays that people hold, from pymdptoolbox or QuantEcon say, to P[s, a, t] and R[s, a]."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,11 @@ from . import checks
 from .checks import Array
 
 MAX_TRANSITIONS = 20_000_000  # S²A; P then takes 160 MB
+PAIR_FORM = (
+    ". For QuantEcon's state-action pair form, start from P = np.zeros((S, A, S)) and rewards = "
+    "np.full((S, A), -np.inf), then set P[s_indices, a_indices] = Q and "
+    "rewards[s_indices, a_indices] = R"
+)
 
 
 def check_size(transitions: int) -> None:
@@ -21,9 +27,12 @@ def transitions(P: Any, actions_first: bool | None) -> tuple[Array, bool | None]
     """P[s, a, t], and whether it came as [a, s, t], if that was said or its sparse matrices show it."""
     if actions_first not in (None, True, False):
         raise ValueError(f"actions_first must be True or False, but is {actions_first!r}")
+    if isinstance(P, Mapping):
+        raise ValueError("P is a dict. For Gymnasium's P[s][a], use rt.from_gymnasium(P, gamma=…).")
     sparse, table = _is_sparse_list(P), _dense("P", P)
     if table.ndim != 3 or 0 in table.shape:
-        raise ValueError(f"P must have shape (states, actions, states), but has shape {table.shape}")
+        advice = PAIR_FORM if table.ndim == 2 else ""
+        raise ValueError(f"P must have shape (states, actions, states), but has shape {table.shape}{advice}")
     first, second, last = table.shape
     if sparse and actions_first is None:
         _refuse_two_readings("P", table)
@@ -49,7 +58,10 @@ def rewards(R: Any, P: Array, actions_first: bool | None) -> Array:
     if table.shape == (A, S, S) and actions_first:
         table = table.swapaxes(0, 1)
     if table.shape != P.shape:
-        raise ValueError(f"R must have shape {(S, A)}, {(S,)} or that of P, but has shape {table.shape}")
+        advice = ". For R[a, s], pass its transpose, R.T" * (table.shape == (A, S))
+        raise ValueError(
+            f"R must have shape {(S, A)}, {(S,)} or that of P, but has shape {table.shape}{advice}"
+        )
     barred = table == -np.inf
     unavailable = barred.all(2) | (barred & (P > 0)).any(2)
     expected = np.einsum("sat,sat->sa", np.nan_to_num(P, posinf=0, neginf=0), np.where(barred, 0.0, table))

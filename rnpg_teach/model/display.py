@@ -1,6 +1,6 @@
 """How the library's objects show themselves in a notebook."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -16,6 +16,15 @@ def brief(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(str, value[:12])) + (f", … ({len(value)} in all)" if len(value) > 12 else "")
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def listing(names: Sequence[str], which: Any = None) -> str:
+    """“a”, “b” and 40 more: the first few of these names, or of those that a mask picks."""
+    picked = [
+        f"“{names[k]}”" for k in (range(len(names)) if which is None else np.flatnonzero(which).tolist())
+    ]
+    *first, last = picked[:8] + [f"{len(picked) - 8:,} more"] * (len(picked) > 8) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def close_widget(widget: Any) -> None:

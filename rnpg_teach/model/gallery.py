@@ -46,6 +46,7 @@ def kakade() -> Problem:
     """Two states on which the plain gradient stalls (after Kakade, A Natural Policy Gradient, 2001)."""
     P = np.eye(2)[[[0, 1], [1, 0]]]
     mdp = MDP(P, [[1, 0], [2, 0]], GAMMA, [0.8, 0.2], ["poor", "rich"], ["stay", "switch"])
+    mdp = mdp.described(sentence="Staying pays 1 when poor and 2 when rich, and switching pays nothing.")
     features = [[[1, 0], [0, 0]], [[0, 1], [0, 0]]]
     return Problem(mdp, features, (1.4, -2.2), (-10, 10), name="kakade")
 
@@ -54,7 +55,7 @@ def kakade() -> Problem:
 def grid() -> Problem:
     """A slippery 4×4 grid with a tabular policy. The bottom right cell pays 1 and leads to the start."""
     side, slip = 4, 0.1
-    layout = Grid(side, side, moves=((0, -1), (1, 0), (0, 1), (-1, 0)))
+    layout = Grid(side, side, ((0, -1), (1, 0), (0, 1), (-1, 0)), marks=("",) * (side**2 - 1) + ("goal",))
     row, column = np.divmod(np.arange(side**2), side)
     right, down = np.transpose(layout.moves)
     target = np.clip(row[:, None] + down, 0, side - 1) * side + np.clip(column[:, None] + right, 0, side - 1)
@@ -64,7 +65,8 @@ def grid() -> Problem:
     P[-1], R[-1] = start, 1
     names = [f"r{r + 1}c{c + 1}" for r, c in zip(row, column, strict=True)]
     mdp = MDP(P, R, GAMMA, start, names, ["up", "right", "down", "left"], grid=layout)
-    return Problem(mdp, bounds=(-10, 10), name="grid")
+    sentence = "A grid on which one move in ten is random. The goal pays 1 and leads back to the start."
+    return Problem(mdp.described(sentence=sentence), bounds=(-10, 10), name="grid")
 
 
 PROBLEMS: dict[str, Callable[[], Problem]] = {
@@ -75,7 +77,10 @@ PROBLEMS: dict[str, Callable[[], Problem]] = {
 def _corridor() -> MDP:
     successors = [[0, 1], [2, 0], [1, 3], [3, 3]]
     R = np.array([[-1, -1], [-1, -1], [-1, -1], [0, 0]])
-    return _cells(successors, R, ["start", "reversed", "last", "goal"], rows=1)
+    sentence = (
+        "A corridor whose middle cell swaps left and right. Each move costs 1 until the goal is reached."
+    )
+    return _cells(successors, R, ["start", "reversed", "last", "goal"], rows=1).described(sentence=sentence)
 
 
 def _loop() -> MDP:
@@ -83,7 +88,8 @@ def _loop() -> MDP:
     R = np.zeros((6, 2))
     R[[2, 5], RIGHT] = 1
     names = [f"{which} {cell}" for which in "AB" for cell in ("start", "reversed", "last")]
-    return _cells(successors, R, names, rows=2)
+    sentence = "Two corridors in a loop. Each middle cell swaps left and right, and each exit pays 1."
+    return _cells(successors, R, names, rows=2).described(sentence=sentence)
 
 
 def _cells(successors: list[list[int]], R: Array, names: list[str], *, rows: int) -> MDP:

@@ -5,8 +5,9 @@ Axes: s and t are states (t comes after s), and a is an action.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,17 @@ class Grid:
     rows: int
     columns: int
     moves: tuple[tuple[int, int], ...]  # each action's arrow, as (right, down)
+    marks: tuple[str, ...] = ()  # a word for each cell, such as "goal", or "" for an ordinary one
+
+
+@dataclass(frozen=True)
+class About:
+    """What an MDP's card says of it. None of this changes a number."""
+
+    sentence: str = ""
+    labels: tuple[str, ...] = ()  # what each state stands for, if its name does not say
+    notes: tuple[str, ...] = ()  # what a reader made of the file
+    assumed_start: bool = False
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -46,6 +58,7 @@ class MDP(Shown):
     states: tuple[str, ...]
     actions: tuple[str, ...]
     grid: Grid | None
+    about: About
 
     def __init__(
         self,
@@ -75,6 +88,8 @@ class MDP(Shown):
             cells = checks.whole("grid.rows", grid.rows, 1) * checks.whole("grid.columns", grid.columns, 1)
             if cells > S or len(grid.moves) != A:
                 raise ValueError(f"grid must have at most {S} cells and exactly {A} moves, but is {grid}")
+            if len(grid.marks) not in (0, cells):
+                raise ValueError(f"grid.marks must have a word for each of the {cells} cells, or be empty")
         vars(self).update(
             P=read_only(np.ascontiguousarray(P)),
             R=read_only(np.where(available, R, 0.0)),
@@ -83,6 +98,7 @@ class MDP(Shown):
             states=_names("states", states, S),
             actions=_names("actions", actions, A),
             grid=grid,
+            about=About(assumed_start=rho0 is None),
         )
         playable = ~self.terminal | self.terminal.all()
         vars(self)["rho0"] = _start(playable / playable.sum() if rho0 is None else rho0, S)
@@ -99,12 +115,32 @@ class MDP(Shown):
 
     def with_start(self, rho0: ArrayLike) -> Self:
         """The same MDP from another start distribution."""
-        return self._but(rho0=_start(rho0, len(self.states)))
+        return self._but(rho0=_start(rho0, len(self.states))).described(assumed_start=False)
+
+    def described(self, **about: Any) -> Self:
+        """The same MDP with these fields of its `about` changed."""
+        return self._but(about=replace(self.about, **about))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What a picture calls each state."""
+        return self.about.labels or self.states
+
+    @cached_property
+    def reachable(self) -> Array:
+        """[s]: whether any policy can get there from the start."""
+        links, found = np.asarray(self.P.any(1)), self.rho0 > 0
+        new = found
+        while new.any():
+            new = links[new].any(0) & ~found
+            found = found | new
+        return read_only(found)
 
     def _but(self, **changes: object) -> Self:
         """Shares the arrays, which cannot change and may be large."""
         other = object.__new__(type(self))
         vars(other).update(vars(self), **changes)
+        vars(other).pop("reachable", None)
         return other
 
     @property
@@ -115,7 +151,12 @@ class MDP(Shown):
     def __reduce__(self) -> tuple[object, ...]:
         """A copy is built afresh, so that its arrays are read-only too."""
         arguments = self.P, self.marked_R, self.gamma, self.rho0, self.states, self.actions
-        return partial(MDP, grid=self.grid), arguments
+        return partial(MDP, grid=self.grid), arguments, {"about": self.about}
+
+    def _repr_html_(self) -> str:
+        from .card import card  # which needs the optimum, and so this module
+
+        return card(self)
 
     def facts(self) -> Mapping[str, object]:
         return {
@@ -133,6 +174,14 @@ def check_mdp(mdp: object) -> None:
 
 
 def _discount(gamma: float) -> float:
+    if isinstance(gamma, Real) and float(gamma) in (0, 1):
+        why = (
+            "with no discount a return can be infinite, and d is not defined. Use gamma=0.999: for an "
+            "episode of tens of steps that changes a value by a few percent at most"
+            if gamma
+            else "the future must count for something. For only the next reward, use gamma=1e-9"
+        )
+        raise ValueError(f"gamma must be strictly between 0 and 1, but is {float(gamma):g}: {why}.")
     gamma = checks.real("gamma", gamma, 0, 1, strict=True)
     checks.within_limit("1/(1 − gamma)", 1 / (1 - gamma), MAX_HORIZON, "Use a smaller gamma.")
     return gamma

@@ -15,6 +15,7 @@ from .display import Shown
 from .mdp import MDP, check_mdp
 from .policy import FeaturePolicy, Features, Policy, TabularPolicy
 
+BOX = (-6.0, 6.0)
 MAX_FEATURE_WORK = 2e9  # states × actions × features², the cost of one Fisher matrix
 
 
@@ -31,13 +32,14 @@ class Problem(Shown):
     theta0: Array
     bounds: tuple[Any, Any]
     name: str
+    own_start: Array  # the ρ0 that a policy is judged from in the end; see `starting_anywhere`
 
     def __init__(
         self,
         mdp: MDP,
         features: ArrayLike | None = None,
         theta0: ArrayLike | None = None,
-        bounds: tuple[ArrayLike, ArrayLike] = (-6.0, 6.0),
+        bounds: tuple[ArrayLike, ArrayLike] = BOX,
         *,
         name: str = "your problem",
     ) -> None:
@@ -56,6 +58,7 @@ class Problem(Shown):
         start = np.zeros(size) if theta0 is None else checks.finite("theta0", _listed(theta0), (size,))
         checks.refuse("theta0", start, (start < low) | (start > high), f"it must lie within bounds {bounds}")
         vars(self).update(mdp=mdp, features=table, theta0=read_only(start), bounds=(low, high), name=name)
+        vars(self)["own_start"] = mdp.rho0
 
     @property
     def size(self) -> int:
@@ -85,15 +88,39 @@ class Problem(Shown):
 
     def starting_at(self, theta0: ArrayLike) -> "Problem":
         """The same problem from another θ0."""
-        return Problem(self.mdp, self.features, theta0, self.bounds, name=self.name)
+        return self._but(self.mdp, theta0)
 
     def with_gamma(self, gamma: float) -> "Problem":
         """The same problem under another discount."""
-        return Problem(self.mdp.with_gamma(gamma), self.features, self.theta0, self.bounds, name=self.name)
+        return self._but(self.mdp.with_gamma(gamma), self.theta0)
+
+    def starting_anywhere(self) -> "Problem":
+        """The same problem with exploring starts: ρ0 is uniform over the states that are not terminal.
+
+        The Learning view still gives the return from the first problem's start.
+        """
+        playable = ~self.mdp.terminal | self.mdp.terminal.all()
+        return self._but(self.mdp.with_start(playable / playable.sum()), self.theta0)
+
+    @cached_property
+    def as_judged(self) -> "Problem":
+        """From its own start."""
+        if self.own_start is self.mdp.rho0:
+            return self
+        return Problem(self.mdp.with_start(self.own_start), self.features, self.theta0, self.bounds)
+
+    def _but(self, mdp: MDP, theta0: ArrayLike) -> "Problem":
+        other = Problem(mdp, self.features, theta0, self.bounds, name=self.name)
+        vars(other)["own_start"] = self.own_start
+        return other
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy is built afresh, and leaves the cached solver behind."""
-        return partial(Problem, name=self.name), (self.mdp, self.features, self.theta0, self.bounds)
+        moved = {} if self.own_start is self.mdp.rho0 else {"own_start": self.own_start}
+        return partial(Problem, name=self.name), (self.mdp, self.features, self.theta0, self.bounds), moved
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + self.mdp._repr_html_()
 
     @cached_property
     def bellman(self) -> Bellman:

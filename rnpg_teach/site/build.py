@@ -1,7 +1,6 @@
 """Build the site: run each lesson solved, then show it with blank exercises and folded solutions."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,18 +8,19 @@ from typing import Any
 
 import nbformat
 from latex2mathml.converter import convert
-from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from pygments.formatters import HtmlFormatter
-from traitlets.config import Config
 
 from ..course.solved import exercises_of, lessons, solved
 from ..launch import LaunchError
 from ..launch.notebooks import copy_notebooks
 from ..launch.server import use_our_jupyter_folder
+from ..model.writing import write_file
+from .execute import execute
 
 HERE = Path(__file__).parent
 MARK = ".rnpg-teach-site"  # tells a folder that we built, and so may build over, from anyone else's
@@ -45,7 +45,7 @@ def build_site(notebooks: Path, folder: Path, *, stops: int) -> Iterator[Path]:
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise LaunchError(f"{folder} holds other files. Name a new or empty folder for the site.")
     (folder / "frames").mkdir(parents=True, exist_ok=True)
-    (folder / MARK).touch()
+    write_file(folder / MARK, b"")
     use_our_jupyter_folder()
     sources = {path: nbformat.read(path, 4) for path in lessons(notebooks)}
     titles = {f"{path.stem}.html": _title(notebook) for path, notebook in sources.items()}
@@ -56,13 +56,13 @@ def build_site(notebooks: Path, folder: Path, *, stops: int) -> Iterator[Path]:
         page, _ = exporter.from_notebook_node(
             notebook, {"title": _title(notebook), "lessons": titles, "page": name}
         )
-        (folder / name).write_text(page, encoding="utf-8")
+        write_file(folder / name, page.encode())
         return folder / name
 
     highlighter: Any = HtmlFormatter(style="xcode")
-    (folder / "code.css").write_text("\n".join(highlighter.get_token_style_defs(".highlight")))
+    write_file(folder / "code.css", "\n".join(highlighter.get_token_style_defs(".highlight")).encode())
     for asset in HERE / "site.css", HERE / "site.js", notebooks / "template.csv":
-        shutil.copyfile(asset, folder / asset.name)
+        write_file(folder / asset.name, asset.read_bytes())
     contents = "\n".join(f"- [{title}]({name})" for name, title in titles.items())
     index = (HERE / "index.md").read_text("utf-8").format(lessons=contents)
     yield write(new_notebook(cells=[new_markdown_cell(index)]), "index.html")
@@ -78,9 +78,13 @@ def _with_outputs(path: Path, notebook: NotebookNode, frames: Path, stops: int) 
     answered.cells.insert(0, new_code_cell(prelude))
     with TemporaryDirectory() as scratch:
         list(copy_notebooks(path.parent, Path(scratch)))
-        resources: dict[str, Any] = {"metadata": {"path": scratch}}
-        config = Config(KernelManager={"transport_encryption": "auto"})
-        NotebookClient(answered, config=config, resources=resources, store_widget_state=False).execute()
+        try:
+            execute(answered, Path(scratch))
+        except CellExecutionError as failure:
+            # What fails while a picture is displayed is named only among the cell's outputs.
+            outputs = (output for cell in answered.cells for output in cell.get("outputs", ()))
+            error = next((output for output in outputs if output.output_type == "error"), failure)
+            raise LaunchError(f"{path.name} stopped with {error.ename}: {error.evalue}") from None
     for cell, ran in zip(notebook.cells, answered.cells[1:], strict=True):
         if cell.cell_type == "code":
             cell.outputs = ran.outputs

@@ -15,6 +15,7 @@ from PIL import Image
 
 from ..algorithm.progress import watching
 from ..app.explorer import Explorer
+from ..model.writing import write_file
 from ..views.canvas import render
 
 FLIP_BOOK = """<figure class="flip-book" data-frames="{frames}">
@@ -46,7 +47,9 @@ def flip_book(explorer: Explorer, folder: Path, name: str, stops: int) -> str:
     values, frames = thinned(knob.control.stops(knob.value), knob.value, stops), []
     for k, value in enumerate(values):
         frame, file = render(explorer.view.but(**{key: value})), f"{name}-{k}.webp"
-        Image.open(io.BytesIO(frame.jpeg)).save(folder / file, quality=80, method=2)
+        webp = io.BytesIO()
+        Image.open(io.BytesIO(frame.jpeg)).save(webp, "WEBP", quality=80, method=2)
+        write_file(folder / file, webp.getvalue())
         words = knob.control.words(value)
         frames.append(
             {"src": f"{folder.name}/{file}", "value": words, "titles": frame.titles, "caption": frame.caption}

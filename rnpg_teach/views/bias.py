@@ -11,10 +11,10 @@ from ..algorithm.settings import Settings
 from ..analysis.bias import Norm, bias
 from ..model import checks
 from ..model.checks import Array
+from ..model.numerals import number
 from ..model.problem import Problem
 from .controls import MAX_K
 from .effort import HURRIED_SECONDS, Effort, affordable, affordable_steps, remembered, step_seconds
-from .numerals import number
 from .panel import Axis, Panel, window_axis
 from .scales import TOO_FEW, reward_range
 from .style import GUIDE, MUTED, NOTE, Look, k_colour, key, length_or_bound, mark_k, points

@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from ..algorithm.run import run, standard_error
 from ..algorithm.settings import Settings
 from ..analysis.ode import ode
-from ..model import gallery
 from ..model.checks import Array
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .effort import Effort, remembered
-from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, YOURS_HOLLOW, Look, band, k_colour
+from .stage import OnAnyProblem, leading
+from .style import EXACT, YOURS_HOLLOW, Look, band, k_colour, parameter_name
 from .view import Row, tabulate
 
 STEPS, END = 300, 3.0
@@ -25,28 +26,28 @@ TIMES = np.linspace(0, END, 121)
 @dataclass(frozen=True)
 class Schedule:
     settings: Settings
-    theta: Array  # [n]: the mean of θ₁
+    theta: Array  # [n]: the mean of one parameter
     error: Array
 
 
 @dataclass(frozen=True)
 class ClockNumbers(WithAnswer):
     schedules: list[Schedule]
-    exact: Array  # θ₁ at TIMES
+    exact: Array  # the same at TIMES
 
 
-def follow(settings: Settings, replications: int) -> Schedule:
-    theta = run(gallery.twin(), settings, steps=STEPS, replications=replications).theta[..., 0]
+def follow(problem: Problem, settings: Settings, replications: int) -> Schedule:
+    theta = run(problem, settings, steps=STEPS, replications=replications).theta[..., leading(problem)[0]]
     return Schedule(settings, theta.mean(0), standard_error(theta))
 
 
-def limit() -> Array:
-    return ode(gallery.twin(), TIMES)[:, 0]
+def limit(problem: Problem, pace: float) -> Array:
+    return ode(problem, pace * TIMES)[:, leading(problem)[0]]
 
 
 @dataclass(frozen=True)
-class ClockView(AnswerView[ClockNumbers]):
-    """RNPG on `twin` with the exact Fisher."""
+class ClockView(OnAnyProblem, AnswerView[ClockNumbers]):
+    """RNPG with the exact Fisher."""
 
     K: int = 1
 
@@ -54,20 +55,24 @@ class ClockView(AnswerView[ClockNumbers]):
 
     def compute(self, effort: Effort) -> ClockNumbers:
         every = [Settings(K=self.K, B=16, alpha=a, decay=decay, fisher="exact") for a, decay in SCHEDULES]
-        return ClockNumbers(
-            schedules=[remembered(follow, settings, effort.allow(128, 16)) for settings in every],
-            exact=remembered(limit),
-        )
+        every = [self.fitted(settings) for settings in every]
+        runs = effort.allow(self.runs(every[0], STEPS, 128), 16)
+        schedules = [remembered(follow, self.problem, settings, runs) for settings in every]
+        return ClockNumbers(schedules, remembered(limit, self.problem, self.pace))
 
     def ask(self, yours: Answer, numbers: ClockNumbers) -> Array:
         """t[schedule, n]."""
-        return yours.on_each(((*schedule, STEPS) for schedule in SCHEDULES), shape=(STEPS + 1,))
+        return yours.on_each(
+            ((alpha * self.pace, decay, STEPS) for alpha, decay in SCHEDULES), shape=(STEPS + 1,)
+        )
 
     def panels(self, numbers: ClockNumbers) -> tuple[Panel, Panel]:
-        theta = Axis("mean of parameter θ₁", -1.6, 0.7)
+        theta = Axis.around(
+            f"mean of {parameter_name(self.problem, leading(self.problem)[0])}", numbers.exact, margin=0.15
+        )
         return (
             Panel("Against the iteration", Axis("iteration n", 0, STEPS), theta),
-            Panel("Against the clock", Axis("time t = α₀ + … + αₙ₋₁", 0, END), theta),
+            Panel("Against the clock", Axis("time t = α₀ + … + αₙ₋₁", 0, END * self.pace), theta),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: ClockNumbers) -> None:
@@ -76,16 +81,19 @@ class ClockView(AnswerView[ClockNumbers]):
             look: Look = {"color": k_colour(self.K), "linewidth": 1.2, "marker": marker, "markevery": 30}
             label = f"α = {number(settings.alpha)}, decay {number(settings.decay)}"
             band(left, np.arange(STEPS + 1), each.theta, each.error, label=label, **look)
-            band(right, settings.clock(STEPS), each.theta, each.error, **look)
-        right.plot(TIMES, numbers.exact, label="exact ODE", **EXACT)
+            early = settings.clock(STEPS) <= END * self.pace * 1.0001
+            band(right, settings.clock(STEPS)[early], each.theta[early], each.error[early], **look)
+        right.plot(TIMES * self.pace, numbers.exact, label="exact ODE", **EXACT)
         if numbers.yours is not None:
             theta = np.array([each.theta for each in numbers.schedules])
             marked = np.zeros_like(theta, bool)
-            marked[:, ::30] = [each.settings.clock(STEPS)[::30] <= END for each in numbers.schedules]
+            marked[:, ::30] = [
+                each.settings.clock(STEPS)[::30] <= END * self.pace for each in numbers.schedules
+            ]
             right.plot(numbers.yours[marked], theta[marked], ms=9, label="on your clock", **YOURS_HOLLOW)
 
     def describe(self, numbers: ClockNumbers) -> str:
-        clocks = [each.settings.clock(STEPS) for each in numbers.schedules]
+        clocks = [each.settings.clock(STEPS) / self.pace for each in numbers.schedules]
         gap = max(
             np.abs(each.theta - np.interp(times, TIMES, numbers.exact))[times <= END].max()
             for each, times in zip(numbers.schedules, clocks, strict=True)
@@ -109,4 +117,4 @@ class ClockView(AnswerView[ClockNumbers]):
                 theta=each.theta,
                 se=each.error,
             )
-        return rows + tabulate(series="ODE", time=TIMES, theta=numbers.exact)
+        return rows + tabulate(series="ODE", time=TIMES * self.pace, theta=numbers.exact)

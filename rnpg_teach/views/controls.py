@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .numerals import number
+from ..model.numerals import number
 
 MAX_K = 50
 ALPHA_LIMITS = (1e-30, 1e30)

@@ -7,15 +7,18 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle, FancyArrowPatch
 
 from ..model.checks import Array
 from ..model.mdp import MDP, Grid
+from ..model.names import short_names
+from ..model.sketch import FILLS, cell_marks
 from .panel import AXES_HEIGHT, AXES_WIDTH
-from .style import INK, MUTED, NOTE, Look, key, shorten
+from .style import INK, MUTED, NOTE, Look, key
 
 GRAPH_STATES = 6
-TABLE_STATES, TABLE_ACTIONS = 12, 8
+TABLE_STATES, TABLE_ACTIONS = 12, 12
 TEXT = {**NOTE, "color": INK, "ha": "center", "va": "center", "zorder": 5}
 
 
@@ -43,32 +46,68 @@ def _draw_grid(ax: Axes, mdp: MDP, grid: Grid, pi: Array, d: Array, shades: Arra
     row, column = np.divmod(np.arange(cells), grid.columns)
     x = AXES_WIDTH / 2 + side * (column - (grid.columns - 1) / 2)
     y = AXES_HEIGHT / 2 - side * (row - (grid.rows - 1) / 2)
+    marks, names = cell_marks(mdp, grid), short_names(mdp.labels)
+    for cell, mark in enumerate(marks):
+        if mark in FILLS and (mdp.terminal[cell] or mark == "cliff"):
+            shades[cell] = to_rgba(FILLS[mark])
     _draw_cells(ax, x, y, side, side, shades[:cells])
-    shown = (pi[:cells] > 0.02) & ~mdp.terminal[:cells, None]
-    s, a = np.nonzero(shown)
-    right, down = np.transpose(grid.moves)[:, a] * pi[s, a] * side * 0.47
-    if len(s):
-        look: Look = {
-            "color": INK,
-            "units": "inches",
-            "width": min(0.025, side / 22),
-            "zorder": 4,
-            "minlength": 0,
+    moves, played = np.transpose(grid.moves) * [[1], [-1]], (mdp.reachable & ~mdp.terminal)[:cells, None]
+    look: Look = {
+        "units": "inches",
+        "angles": "xy",
+        "scale_units": "xy",
+        "scale": 1,
+        "zorder": 4,
+        "minlength": 0,
+    }
+    if side > 0.6:
+        s, a = np.nonzero((pi[:cells] > 0.02) & played)
+        reach = moves[:, a] * pi[s, a] * side * 0.47
+        look |= {"color": INK, "width": 0.025, "headwidth": 3.5}
+        key(ax, "policy π(a|s), by length", marker=">", markersize=5, color=INK)
+    else:  # four arrows in so small a cell could not be read
+        s, a = np.nonzero(np.eye(pi.shape[1], dtype=bool)[pi[:cells].argmax(1)] & played)
+        reach = moves[:, a] * side * 0.62
+        sure = np.clip((pi[s, a] * pi.shape[1] - 1) / max(pi.shape[1] - 1, 1), 0, 1)
+        look |= {
+            "color": [to_rgba(INK, 0.3 + 0.7 * each) for each in sure],
+            "width": side / 13,
+            "pivot": "middle",
         }
-        ax.quiver(x[s], y[s], right, -down, angles="xy", scale_units="xy", scale=1, headwidth=3.5, **look)
+        key(ax, "likeliest action; darker is surer", marker=">", markersize=5, color=INK)
+    if len(s):
+        ax.quiver(x[s], y[s], *reach, **look)
     if side > 0.9:
-        for place, chance in zip(
-            np.column_stack([x[s] + 0.6 * right, y[s] - 0.6 * down]), pi[s, a], strict=True
-        ):
+        for (across, up), chance in zip(np.transpose([x[s], y[s]] + 0.6 * reach), pi[s, a], strict=True):
             if chance > 0.25:
-                ax.text(place[0], place[1] + 0.13, f"{chance:.2f}", **{**TEXT, "fontsize": 7.5})
-    key(ax, "policy π(a|s), by length", marker=">", markersize=5, color=INK)
-    for cell in range(cells) if side > 0.6 else ():
-        share = "<1%" if 0 < d[cell] < 0.005 else f"{d[cell]:.0%}"
-        corner = {**TEXT, "ha": "right", "va": "bottom", "fontsize": 8}
-        ax.text(x[cell] + 0.46 * side, y[cell] - 0.46 * side, share, **corner)
+                ax.text(across, up + 0.13, f"{chance:.2f}", **{**TEXT, "fontsize": 7.5})
+    corner: Look = TEXT | {"fontsize": 8 if side > 0.6 else 7}
+    on_right: Look = corner | {"ha": "right", "va": "bottom"}
+    for cell, mark in enumerate(marks):
+        if side > 0.6:
+            share = "<1%" if 0 < d[cell] < 0.005 else f"{d[cell]:.0%}"
+            ax.text(
+                x[cell] + 0.46 * side,
+                y[cell] - 0.46 * side,
+                share,
+                **on_right,
+            )
         if side > 0.9:
-            ax.text(x[cell], y[cell] + 0.37 * side, shorten(mdp.states[cell]), **TEXT)
+            ax.text(x[cell], y[cell] + 0.37 * side, names[cell], **TEXT)
+        if mark and side > 0.2 and not (side > 0.9 and mark in names[cell]):
+            # A cell with no arrow has room for the word.
+            words: Look = corner | {"fontweight": "bold", "fontsize": min(8, side * 22)}
+            if played[cell, 0]:
+                words |= {"ha": "left", "va": "bottom", "fontsize": min(8, side * 17)}
+                words["bbox"] = {"color": "white", "pad": 0.2}
+                ax.text(
+                    x[cell] - 0.46 * side,
+                    y[cell] - 0.47 * side,
+                    mark,
+                    **words,
+                )
+            else:
+                ax.text(x[cell], y[cell], mark, **words)
 
 
 def _draw_graph(ax: Axes, mdp: MDP, pi: Array, d: Array, shades: Array) -> None:
@@ -77,13 +116,14 @@ def _draw_graph(ax: Axes, mdp: MDP, pi: Array, d: Array, shades: Array) -> None:
     stretch, radius = ((1.1, 1.0), 0.55) if len(d) <= 2 else ((1.45, 1.08), 0.4)
     places = centre + outward * stretch
     onward = np.einsum("sa,sat->st", pi, mdp.P)
+    states, actions = short_names(mdp.labels, 11), short_names(mdp.actions, 11)
     for s, place in enumerate(places):
         ax.add_patch(
             Circle(tuple(place), radius, facecolor=shades[s], edgecolor=MUTED, zorder=3, clip_on=False)
         )
         best = int(pi[s].argmax())
-        choice = "" if mdp.terminal[s] else f"\n{shorten(mdp.actions[best], 11)}\n{pi[s, best]:.0%}"
-        label = f"d = {d[s]:.0%}\n{shorten(mdp.states[s], 11)}{choice}"
+        choice = "" if mdp.terminal[s] else f"\n{actions[best]}\n{pi[s, best]:.0%}"
+        label = f"d = {d[s]:.0%}\n{states[s]}{choice}"
         ax.text(place[0], place[1], label, **{**TEXT, "fontsize": 7.5 if len(d) > 2 else 9.5})
     for s, t in zip(*np.nonzero(onward > 0.005), strict=True):
         if s == t:
@@ -115,20 +155,22 @@ def _draw_table(ax: Axes, mdp: MDP, pi: Array, d: Array, shades: Array) -> None:
     height, width = min(AXES_HEIGHT / (len(states) + 1), 0.35), (AXES_WIDTH - 0.7) / (len(actions) + 1)
     y = AXES_HEIGHT - height * (np.arange(len(states) + 1) + 0.5)
     x = 0.7 + width * (np.arange(len(actions) + 1) + 0.5)
-    small = {**TEXT, "fontsize": 8}
+    small = {**TEXT, "fontsize": 8 if width > 0.4 else 6.5}
     _draw_cells(ax, np.full(len(states), x[0]), y[1:], width, height, shades[states])
     chances = pi[np.ix_(states, actions)]
     greys = colormaps["Greys"](0.45 * chances.ravel())
     _draw_cells(ax, np.tile(x[1:], len(states)), np.repeat(y[1:], len(actions)), width, height, greys)
-    for place, name in zip(x, ["d(s)", *(mdp.actions[a] for a in actions)], strict=True):
-        ax.text(place, y[0], shorten(name, int(width * 17)), **small)
+    headings, names = short_names(mdp.actions, int(width * 16)), short_names(mdp.labels, 20)
+    for place, name in zip(x, ["d(s)", *(headings[a] for a in actions)], strict=True):
+        ax.text(place, y[0], name, **small)
     for place, s, row in zip(y[1:], states, chances, strict=True):
-        ax.text(0.65, place, shorten(mdp.states[s], 20), **{**small, "ha": "right"})
+        ax.text(0.65, place, names[s], **{**small, "ha": "right"})
         ax.text(x[0], place, f"{d[s]:.1%}", **small)
         for column, a in enumerate(actions):
             if mdp.available[s, a] and not mdp.terminal[s] and row[column] >= 0.005:
                 ax.text(x[column + 1], place, f"{row[column]:.0%}", **small)
-    part = "" if len(states) == len(d) else f", top {len(states)} states"
+    part = "" if len(states) == len(d) else f", {len(states)} busiest of {len(d):,} states"
+    part += "" if len(actions) == pi.shape[1] else f", {len(actions)} of {pi.shape[1]:,} actions"
     key(ax, f"policy π(a|s){part}", marker="s", markersize=9, linewidth=0, color="0.65")
 
 

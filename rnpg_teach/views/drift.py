@@ -12,10 +12,10 @@ from ..analysis.variance import variance_by_length
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth
+from ..model.numerals import number
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import MAX_K, Control, Slider
 from .effort import Effort, remembered
-from .numerals import number
 from .panel import Axis, Panel, window_axis
 from .style import EXACT, FAINT, GUIDE, YOURS, k_colour, mark_k
 from .terms import scores

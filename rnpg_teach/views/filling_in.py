@@ -1,7 +1,8 @@
-"""Samples filling in the exact d on `twin`, and how far from it they remain."""
+"""Samples filling in the exact d, and how far from it they remain."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -13,16 +14,19 @@ from ..model import checks
 from ..model.checks import Array
 from ..model.exact import exact
 from ..model.mdp import MDP
+from ..model.names import short_names
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider, ladder
 from .effort import Effort, remembered
-from .numerals import number
 from .panel import Axis, Panel
+from .stage import MOST_PAIRS, OnAnyProblem
 from .style import ACCENT, EXACT, band, k_colour, key, points
-from .twin import GAMMA, state_axis, twin_with
+from .twin import GAMMA, twin_with
 from .view import Row, tabulate
 
-RIGHT = 0.6  # the chance of "right" in both corridors
+USUAL = twin_with(0.9, 0.6, 0.6)  # "right" 60% of the time in both corridors
 COUNTS = [int(count) for count in ladder(10, 5000)]
 REPLICATIONS = 16
 MOST_OF_YOURS = 1000  # a learner's walks run one at a time
@@ -39,15 +43,15 @@ class FillingInNumbers(WithAnswer):
     law: Array  # [count]: the same distance for independent draws from d, exactly
 
 
-def draw_pairs(gamma: float, method: str) -> Array:
+def draw_pairs(problem: Problem, method: str) -> Array:
     """pair[draw, r], where pair = s·A + a."""
-    problem, rng = twin_with(gamma, RIGHT, RIGHT), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     mdp, pi = problem.mdp, exact(problem).pi
     first = rng.choice(pi.size, (COUNTS[-1], REPLICATIONS), p=(mdp.rho0[:, None] * pi).ravel())
     if method == "endless":
         return _walk_on(mdp, pi, first[0], rng)
     last = Walks(mdp, pi[..., None], rng).follow(first.ravel(), np.zeros(first.size, int))[0]
-    return last.reshape(first.shape).astype(np.uint8)
+    return last.reshape(first.shape).astype(np.int32)
 
 
 def _walk_on(mdp: MDP, pi: Array, pair: Array, rng: Generator) -> Array:
@@ -56,7 +60,7 @@ def _walk_on(mdp: MDP, pi: Array, pair: Array, rng: Generator) -> Array:
     visited = [pair]
     for uniforms in rng.random((COUNTS[-1] - 1, len(pair), 1)):
         visited.append((cdf[visited[-1]] <= uniforms).sum(1))
-    return np.array(visited, np.uint8)
+    return np.array(visited, np.int32)
 
 
 def typical_distance(d: Array, draws: Array) -> Array:
@@ -65,9 +69,10 @@ def typical_distance(d: Array, draws: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class FillingInView(AnswerView[FillingInNumbers]):
+class FillingInView(OnAnyProblem, AnswerView[FillingInNumbers]):
+    problem: Problem = field(default=USUAL, kw_only=True)
     samples: int = 30
-    gamma: float = 0.9
+    gamma: float = math.nan  # the problem's own, unless given
     method: str = "coin"
 
     exercise = "walk"
@@ -78,27 +83,32 @@ class FillingInView(AnswerView[FillingInNumbers]):
     }
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gamma is math.nan:
+            vars(self)["gamma"] = self.problem.mdp.gamma
         checks.whole("samples", self.samples, 1, COUNTS[-1])
         checks.real("gamma", self.gamma, 0, 0.99)
         checks.one_of("method", self.method, METHODS)
 
     def compute(self, effort: Effort) -> FillingInNumbers:
-        problem, pairs = twin_with(self.gamma, RIGHT, RIGHT), remembered(draw_pairs, self.gamma, self.method)
-        d = exact(problem).occupancy
+        problem = remembered(Problem.with_gamma, self.problem, self.gamma)
+        pairs, d = remembered(draw_pairs, problem, self.method), exact(problem).occupancy
 
         def shares(count: int) -> Array:
             return np.array([np.bincount(run, minlength=d.size) for run in pairs[:count].T]) / count
 
         squared = np.array([np.square(shares(count) - d.ravel()).sum(1) for count in COUNTS])
         distance = np.sqrt(squared.mean(1))
-        error = squared.std(1, ddof=1) / np.sqrt(REPLICATIONS) / (2 * distance)  # d√x = dx / 2√x
+        error = (
+            squared.std(1, ddof=1) / np.sqrt(REPLICATIONS) / np.maximum(2 * distance, 1e-300)
+        )  # d√x = dx / 2√x
         first, law = shares(self.samples)[0].reshape(d.shape), typical_distance(d, np.array(COUNTS))
         return FillingInNumbers(problem.mdp, d, first, distance, error, law)
 
     def ask(self, yours: Answer, numbers: FillingInNumbers) -> Array:
         """counts[s, a] of where their walks stop."""
         mdp, counts = numbers.mdp, np.zeros(numbers.d.shape)
-        pi, walks = np.tile([1 - RIGHT, RIGHT], (len(counts), 1)), min(self.samples, MOST_OF_YOURS)
+        pi, walks = exact(self.problem).pi, min(self.samples, MOST_OF_YOURS)
         cases = ((mdp.P, pi, self.gamma, mdp.rho0, np.random.default_rng(seed)) for seed in range(walks))
         for pair in yours.on_each(cases, shape=(2,)):
             if not all(index in range(size) for index, size in zip(pair, pi.shape, strict=True)):
@@ -106,19 +116,32 @@ class FillingInView(AnswerView[FillingInNumbers]):
             counts[tuple(pair.astype(int))] += 1
         return counts
 
+    @property
+    def _states(self) -> list[int]:
+        """As many of the busiest as there is room for."""
+        d = exact(self.problem).occupancy
+        return sorted(np.argsort(-d.sum(1), kind="stable")[: max(MOST_PAIRS // d.shape[1], 1)].tolist())
+
     def panels(self, numbers: FillingInNumbers) -> tuple[Panel, Panel]:
-        pairs = state_axis(numbers.mdp, "pair (s, a): each state's “left”, then its “right”")
+        mdp, states = numbers.mdp, self._states
+        order = "{}, then its {}".format(*(f"“{name}”" for name in short_names(mdp.actions, 8) * 2))
+        label = f"pair (s, a): each state's {order if len(mdp.actions) == 2 else 'actions in order'}"
+        names = short_names([name.replace("reversed", "rev.") for name in mdp.states], 54 // len(states))
+        pairs = Axis(label, -0.55, len(states) - 0.45, ticks=tuple(enumerate(names[s] for s in states)))
+        title = "Where the samples fall" + ", in the busiest states" * (len(states) < len(names))
+        share = Axis("share of samples", 0, min(3 * exact(self.problem).occupancy[states].max(), 1))
         count, distance = Axis("samples N", 8, 6500, log=True), Axis("distance to d", 0.005, 0.6, log=True)
         return (
-            Panel("Where the samples fall", pairs, Axis("share of samples", 0, 0.7)),
+            Panel(title, pairs, share),
             Panel("How far they are from d", count, distance),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: FillingInNumbers) -> None:
-        colour, label, shares = k_colour(1), METHODS[self.method], numbers.shares.ravel()
-        edges = np.arange(shares.size + 1) / 2 - 0.5
-        places = edges[:-1] + 0.25
-        left.bar(places, shares, 0.42, color=colour, alpha=0.3, label=label)
+        colour, label, shares = k_colour(1), METHODS[self.method], numbers.shares[self._states].ravel()
+        width = 1 / len(numbers.mdp.actions)
+        edges = np.arange(shares.size + 1) * width - 0.5
+        places = edges[:-1] + width / 2
+        left.bar(places, shares, 0.84 * width, color=colour, alpha=0.3, label=label)
         if self.method == "coin":  # an endless walk's samples are not independent
             points(
                 left,
@@ -129,14 +152,14 @@ class FillingInView(AnswerView[FillingInNumbers]):
                 least=0,
                 s=6,
             )
-        left.stairs(numbers.d.ravel(), edges, baseline=None, **EXACT)
+        left.stairs(numbers.d[self._states].ravel(), edges, baseline=None, **EXACT)
         key(left, "exact d(s, a)", **EXACT)
         if (counts := numbers.yours) is not None:
-            yours = counts.ravel() / counts.sum()
+            yours = counts[self._states].ravel() / counts.sum()
             error = np.sqrt(yours * (1 - yours) / counts.sum())
             points(
                 left,
-                places + 0.12,
+                places + width / 4,
                 yours,
                 error,
                 color=ACCENT,

@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth, exact
+from ..model.numerals import number
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider, ladder
 from .effort import Effort
 from .ellipse import ellipse
 from .landscape import draw_landscape, landscape
-from .numerals import number
 from .panel import AXES_HEIGHT, AXES_WIDTH, Axis, Panel
 from .style import EXACT, GUIDE, INK, MUTED, PLAIN, YOURS, Look, key
 from .terms import scores

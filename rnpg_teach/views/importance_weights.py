@@ -6,30 +6,32 @@ from typing import ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from ..algorithm.run import standard_error
 from ..algorithm.sampling import draw_counts
-from ..model import checks, gallery
+from ..algorithm.settings import Settings
+from ..model import checks
 from ..model.checks import Array
 from ..model.exact import Truth, exact
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider
 from .effort import Effort, remembered
-from .numerals import number
 from .panel import Axis, Panel
+from .stage import OnAnyProblem, pairs_of
 from .style import EXACT, INK, YOURS_HOLLOW, band, k_colour, points
-from .twin import PAIR_AXIS, PAIRS, note_each_pair
 from .view import Row, tabulate
 
 GAPS = np.arange(41) / 10
-DIRECTION = np.array([1.0, -1.0])  # from twin's θ0, past its optimum
 BATCHES = 400
 RATIOS = {"occupancy": "occupancies d", "policy": "policies π only"}
 
 
 @dataclass(frozen=True)
 class WeightsNumbers(WithAnswer):
-    """Arrays are over twin's pairs, or over GAPS."""
+    """Arrays are over the pairs, or over GAPS."""
 
     share: Array  # of the old batch
     omega: Array
@@ -42,22 +44,28 @@ class WeightsNumbers(WithAnswer):
     judged_error: Array
 
 
-def ratios(gaps: Array, ratio: str) -> Array:
-    """ω[pair, gap]."""
-    twin = gallery.twin()
-    old, new = exact(twin), Truth(twin, twin.theta0[:, None] + DIRECTION[:, None] * gaps)
+def moved(problem: Problem, gaps: ArrayLike) -> Truth:
+    """Each parameter goes this far from θ0, the way that the natural gradient points."""
+    velocity = Truth(problem, problem.theta0[:, None]).natural_gradient(Settings().damping)
+    way = np.sign(velocity) * (np.abs(velocity) > 1e-9 * np.abs(velocity).max())
+    return Truth(problem, problem.theta0[:, None] + way * np.asarray(gaps))
+
+
+def ratios(problem: Problem, gaps: ArrayLike, ratio: str) -> Array:
+    """ω[pair, gap]. It is 0 for a pair that is never drawn."""
+    old, new = exact(problem), moved(problem, gaps)
     top, bottom = (new.occupancy, old.occupancy) if ratio == "occupancy" else (new.pi, old.pi)
-    return np.reshape(top / bottom[..., None], (len(PAIRS), -1))
+    return np.reshape(top / np.where(old.occupancy > 0, bottom, np.inf)[..., None], (old.pi.size, -1))
 
 
-def old_batches(B: int) -> Array:
+def old_batches(problem: Problem, B: int) -> Array:
     """counts[batch, pair]."""
-    occupancy = exact(gallery.twin()).occupancy[..., None]
-    return draw_counts(occupancy, B, BATCHES, np.random.default_rng(0)).reshape(len(PAIRS), -1).T
+    occupancy = exact(problem).occupancy[..., None]
+    return draw_counts(occupancy, B, BATCHES, np.random.default_rng(0)).reshape(occupancy.size, -1).T
 
 
 @dataclass(frozen=True)
-class WeightsView(AnswerView[WeightsNumbers]):
+class WeightsView(OnAnyProblem, AnswerView[WeightsNumbers]):
     gap: float = 0.0
     B: int = 256
     ratio: str = "occupancy"
@@ -70,15 +78,15 @@ class WeightsView(AnswerView[WeightsNumbers]):
     }
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.real("gap", self.gap, 0)
         checks.whole("B", self.B, 1)
         checks.one_of("ratio", self.ratio, list(RATIOS))
 
     def compute(self, effort: Effort) -> WeightsNumbers:
-        twin, counts = gallery.twin(), remembered(old_batches, self.B)
-        old, new = exact(twin), exact(twin, twin.theta0 + self.gap * DIRECTION)
-        d, target = old.occupancy.ravel(), new.occupancy.ravel()
-        omega, curve = ratios(np.array([self.gap]), self.ratio)[:, 0], ratios(GAPS, self.ratio)
+        problem, counts = self.problem, remembered(old_batches, self.problem, self.B)
+        d, target = exact(problem).occupancy.ravel(), moved(problem, [self.gap]).occupancy.ravel()
+        omega, curve = ratios(problem, [self.gap], self.ratio)[:, 0], ratios(problem, GAPS, self.ratio)
         judged = (counts @ curve) ** 2 / (counts @ curve**2) / self.B
         return WeightsNumbers(
             share=counts[0] / self.B,
@@ -93,28 +101,30 @@ class WeightsView(AnswerView[WeightsNumbers]):
         )
 
     def ask(self, yours: Answer, numbers: WeightsNumbers) -> Array:
-        twin = gallery.twin()
-        old, new = exact(twin), exact(twin, twin.theta0 + self.gap * DIRECTION)
+        old, new = exact(self.problem), exact(self.problem, moved(self.problem, [self.gap]).theta[:, 0])
         return yours(old.occupancy.sum(1), old.pi, new.occupancy.sum(1), new.pi, shape=old.pi.shape).ravel()
 
     def panels(self, numbers: WeightsNumbers) -> tuple[Panel, Panel]:
-        share = Axis("share of the batch", 0, 0.7)
+        pairs = pairs_of(self.problem)
+        highest = moved(self.problem, GAPS).occupancy.reshape(-1, len(GAPS))[pairs.shown].max()
+        share = Axis("share of the batch", 0, 1.5 * highest)
+        which = "each pair" if len(pairs.shown) == len(pairs.names) else "its busiest pairs"
         gap, worth = Axis("gap between the policies", 0, GAPS[-1]), Axis("effective sample size / B", 0, 1.05)
         return (
-            Panel("An old batch, and the weight ω of each pair", PAIR_AXIS, share, grid=False),
+            Panel(f"An old batch, and the weight ω of {which}", pairs.axis, share, grid=False),
             Panel("What the batch is still worth", gap, worth),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: WeightsNumbers) -> None:
-        x, colour = np.arange(len(PAIRS)), k_colour(5)
-        left.bar(x, numbers.share, 0.7, color="0.84", label="as drawn")
-        points(
-            left, x, numbers.omega * numbers.share, numbers.error, color=colour, least=0, label="as drawn × ω"
-        )
-        left.hlines(numbers.target, x - 0.45, x + 0.45, label="new policy's d", **EXACT)
-        note_each_pair(left, numbers.omega)
+        pairs, colour = pairs_of(self.problem), k_colour(5)
+        x, shown = np.arange(len(pairs.shown)), pairs.shown
+        share, error = numbers.share[shown], numbers.error[shown]
+        left.bar(x, share, 0.7, color="0.84", label="as drawn")
+        points(left, x, numbers.omega[shown] * share, error, color=colour, least=0, label="as drawn × ω")
+        left.hlines(numbers.target[shown], x - 0.45, x + 0.45, label="new policy's d", **EXACT)
+        pairs.note_each(left, numbers.omega)
         if numbers.yours is not None:
-            left.plot(x, numbers.yours * numbers.share, markersize=9, label="× your ω", **YOURS_HOLLOW)
+            left.plot(x, numbers.yours[shown] * share, markersize=9, label="× your ω", **YOURS_HOLLOW)
         label = f"as judged from the {self.B} weights"
         band(right, GAPS, numbers.judged_worth, numbers.judged_error, color=colour, label=label)
         right.plot(GAPS, numbers.exact_worth, label="exact", **EXACT)
@@ -122,7 +132,7 @@ class WeightsView(AnswerView[WeightsNumbers]):
 
     def describe(self, numbers: WeightsNumbers) -> str:
         sentence = (
-            f"At gap {self.gap:g} the weights run from {number(numbers.omega.min())} to "
+            f"At gap {self.gap:g} the weights run from {number(numbers.omega[numbers.omega > 0].min())} to "
             f"{number(numbers.omega.max())}, and the old batch of {self.B:,} is worth a fresh one of "
             f"about {self.B * numbers.worth:,.0f}"
         )
@@ -136,7 +146,12 @@ class WeightsView(AnswerView[WeightsNumbers]):
         return f"{sentence}."
 
     def rows(self, numbers: WeightsNumbers) -> list[Row]:
-        pairs = tabulate(pair=PAIRS, share=numbers.share, omega=numbers.omega, new_occupancy=numbers.target)
+        pairs = tabulate(
+            pair=pairs_of(self.problem).names,
+            share=numbers.share,
+            omega=numbers.omega,
+            new_occupancy=numbers.target,
+        )
         return pairs + tabulate(
             gap=GAPS,
             exact_worth=numbers.exact_worth,

@@ -7,20 +7,23 @@ from matplotlib.axes import Axes
 
 from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
+from ..algorithm.window import TINY
 from ..analysis.moments import Moments
 from ..analysis.ode import exact_npg
 from ..model.checks import Array
-from ..model.exact import returns
+from ..model.exact import Truth, exact, returns
+from ..model.numerals import number, told_apart
 from ..model.optimum import best_in_box, optimal
 from ..model.problem import Problem
 from .diagram import draw_mdp
 from .effort import HURRIED_SECONDS, Effort, affordable, affordable_steps, remembered
-from .numerals import number, told_apart
 from .panel import Axis, Panel
 from .scales import TOO_FEW, enough_draws
 from .style import ACCENT, EXACT, GUIDE, Look, band, k_colour, k_name, method_name
 from .tuning import lengths, step_length, tune, with_length
 from .view import Row, RunView, tabulate
+
+ROOMY_B, SAFE_DELTA = 128, 0.1  # with exploring starts, these reach the goal of CliffWalking
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Curve:
     pi: Array
     occupancy: Array
     enough: bool  # whether the pairs that matter were drawn often enough; if not, `error` is 0
+    unvisited: float  # the share of what is left to gain that lies in states which it almost never draws
 
 
 @dataclass(frozen=True)
@@ -49,17 +53,30 @@ class LearningNumbers:
 
 
 def learn(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Curve:
-    eta, final = Moments(steps + 1, ()), Moments(2, problem.mdp.R.shape)
+    eta, final, unvisited = Moments(steps + 1, ()), Moments(2, problem.mdp.R.shape), Moments(1, ())
     for _, step in Experiment(problem, settings, steps, replications, seed).watch("learning"):
         if step.n == 0:
-            eta.add(0, step.truth.eta)
-        eta.add(step.n + 1, step.after.eta)
+            eta.add(0, problem.own_start @ step.truth.V)
+        eta.add(step.n + 1, problem.own_start @ step.after.V)
         if step.n == steps - 1:
             final.add(0, step.after.pi)
             final.add(1, step.after.occupancy)
+            unvisited.add(0, out_of_reach(step.after, settings.B * steps))
     enough = enough_draws(problem, settings, replications * steps)
     pi, occupancy = final.mean
-    return Curve(settings, eta.mean, eta.standard_error * enough, pi, occupancy, enough)
+    return Curve(
+        settings, eta.mean, eta.standard_error * enough, pi, occupancy, enough, float(unvisited.mean[0])
+    )
+
+
+def out_of_reach(truth: Truth, draws: int) -> Array:
+    """[r]: the share of the gap to the best policy that lies in states expected less than once in `draws`.
+
+    By the performance difference lemma, that gap is the best policy's mean of this one's advantage.
+    """
+    best = remembered(ceilings, truth.problem).occupancy
+    gains = np.maximum(np.einsum("sa,sar->sr", best, truth.advantage), 0)
+    return (gains * (truth.occupancy.sum(1) * draws < 1)).sum(0) / np.maximum(gains.sum(0), TINY)
 
 
 def learn_tuned(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Curve:
@@ -69,11 +86,23 @@ def learn_tuned(problem: Problem, settings: Settings, steps: int, replications: 
 
 def noiseless(problem: Problem, settings: Settings, steps: int) -> Array:
     path = exact_npg(problem, settings.step_sizes(steps), settings.damping, settings.trust_region)
-    return returns(problem, path)
+    return returns(problem.as_judged, path)
 
 
-def ceilings(problem: Problem) -> tuple[float, float]:
-    return best_in_box(problem).eta, optimal(problem.mdp).eta
+@dataclass(frozen=True)
+class Ceilings:
+    best: float
+    unrestricted: float
+    occupancy: Array  # [s, a], of the best policy
+    spread: float  # of its values, over the states where it spends time
+
+
+def ceilings(problem: Problem) -> Ceilings:
+    judged = problem.as_judged
+    summit = exact(judged, best_in_box(judged).theta)
+    d = summit.occupancy.sum(1) * ~judged.mdp.terminal
+    spread = np.ptp(summit.V[d >= d.max() / 100])
+    return Ceilings(summit.eta, optimal(judged.mdp).eta, summit.occupancy, float(spread))
 
 
 @dataclass(frozen=True)
@@ -96,7 +125,7 @@ class LearningView(RunView[LearningNumbers]):
 
         now = remembered(learn, problem, settings, steps, replications, self.seed)
         plain = effort.extra(learn, problem, vnpg, *full)
-        best, unrestricted = remembered(ceilings, problem)
+        top = remembered(ceilings, problem)
         return LearningNumbers(
             samples=np.arange(steps + 1) * settings.draws_per_step,
             now=now,
@@ -105,18 +134,19 @@ class LearningView(RunView[LearningNumbers]):
             tuned_now=at_best(now, settings),
             probe=remembered(learn, problem, vnpg, steps, few, self.seed),
             exact=remembered(noiseless, problem, vnpg, steps),
-            best=best,
-            unrestricted=unrestricted,
+            best=top.best,
+            unrestricted=top.unrestricted,
         )
 
     def panels(self, numbers: LearningNumbers) -> tuple[Panel, Panel]:
         probe, best, title = numbers.probe, numbers.best, "Return against samples"
         lowest = min(numbers.exact.min(), (probe.eta - 3 * probe.error).min())
-        height = Axis.around("return η", lowest - 0.1 * (best - lowest), best)
+        label = "return η" + " from the MDP's own start" * self._exploring
+        height = Axis.around(label, lowest - 0.1 * (best - lowest), best)
         # When runs end very near the top, a linear axis would draw them all on one line.
         left_to_gain = max(best - probe.eta[-1], (best - lowest) / 1000)
         if 1e-11 * abs(best) < left_to_gain < (best - lowest) / 8:
-            height = Axis("return η", lowest, best).stretched_near(best, left_to_gain / 2)
+            height = Axis(label, lowest, best).stretched_near(best, left_to_gain / 2)
             title += ", stretched at the top"
         samples = Axis("samples drawn", 0, float(numbers.samples[-1]))
         return Panel(title, samples, height), Panel("The policy it ends with, on average")
@@ -143,7 +173,7 @@ class LearningView(RunView[LearningNumbers]):
             )
         left.plot(x, numbers.exact, label=f"exact {method_name(self.settings)}", **EXACT)
         left.axhline(numbers.best, label="best in the box", **GUIDE)
-        draw_mdp(right, self.problem.mdp, numbers.now.pi, numbers.now.occupancy)
+        draw_mdp(right, self.problem.as_judged.mdp, numbers.now.pi, numbers.now.occupancy)
 
     def describe(self, numbers: LearningNumbers) -> str:
         K, curves, symbol = self.settings.K, self._curves(numbers), step_length(self.settings)[0]
@@ -155,6 +185,7 @@ class LearningView(RunView[LearningNumbers]):
         spent = f"{numbers.samples[-1]:,} samples"
         if self.settings.walking:
             spent += f" (about {self._environment_steps(numbers)[-1]:,.0f} environment steps)"
+        spent += " that start anywhere, judged from the MDP's own start," * self._exploring
         sentence = f"After {spent} K = {K} reaches η = {final['this K']}"
         sentence += f", and VNPG {final['VNPG']}." if "VNPG" in final else "."
         tuned = [
@@ -167,7 +198,27 @@ class LearningView(RunView[LearningNumbers]):
         sentence += f" These policies allow at best {best}, and the MDP itself {unrestricted}."
         if not numbers.now.enough:
             sentence += f" {TOO_FEW}, so no error is claimed: a lucky run could end far from these."
-        return sentence
+        return self._if_stuck(numbers) + sentence
+
+    @property
+    def _exploring(self) -> bool:
+        return self.problem.as_judged is not self.problem
+
+    def _if_stuck(self, numbers: LearningNumbers) -> str:
+        """Rare states alone are no fault, since another route may be just as good."""
+        now, spread = numbers.now, remembered(ceilings, self.problem).spread
+        matters = 0.1 * min(spread, numbers.best - numbers.exact[0])
+        if now.unvisited < 0.5 or not numbers.best - now.eta[-1] > matters > 0:
+            return ""
+        steps = (
+            "" if self.settings.trust_region else f" and a trust region of δ = {SAFE_DELTA} (under Advanced)"
+        )
+        remedy = ("a larger B" if self.settings.B >= ROOMY_B else f"B = {ROOMY_B}") + steps
+        remedy = remedy if self._exploring else f"Start “anywhere”, with {remedy}"
+        return (
+            f"It is stuck: {now.unvisited:.0%} of what is left to gain lies in states that the best policy "
+            f"needs and this one almost never draws. Try {remedy}. "
+        )
 
     def rows(self, numbers: LearningNumbers) -> list[Row]:
         mdp, now, rows = self.problem.mdp, numbers.now, list[Row]()
@@ -182,6 +233,7 @@ class LearningView(RunView[LearningNumbers]):
         rows += tabulate(series="exact", samples=numbers.samples, eta=numbers.exact)
         rows += [{"series": "best in the box", "eta": numbers.best}]
         rows += [{"series": "optimum of the MDP", "eta": numbers.unrestricted}]
+        rows += [{"series": "gain left in states almost never drawn", "percent": 100 * now.unvisited}]
         return rows + [
             {"series": "final policy", "state": mdp.states[s], "action": mdp.actions[a]}
             | {"pi": float(now.pi[s, a]), "occupancy": float(now.occupancy[s, a])}

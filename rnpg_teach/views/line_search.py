@@ -1,4 +1,4 @@
-"""One step of TRPO with reuse on `twin`: the trust region, the trials, and what they promise and deliver."""
+"""One step of TRPO with reuse: the trust region, the trials, and what they promise and deliver."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,16 +12,19 @@ from ..algorithm.experiment import Experiment
 from ..algorithm.loop import Step
 from ..algorithm.settings import Settings
 from ..algorithm.trust_region import Trial, line_search
-from ..model import checks, gallery
+from ..model import checks
 from ..model.checks import Array
-from ..model.exact import returns
+from ..model.exact import full_matrices, returns
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider, ladder
 from .effort import Effort, remembered
 from .ellipse import ellipse
-from .landscape import draw_landscape, landscape, plane
-from .numerals import number
+from .landscape import landscape
 from .panel import Axis, Panel
+from .scales import batch_factor
+from .stage import Ground, OnAnyProblem, leading
 from .style import EXACT, INK, MUTED, YOURS_HOLLOW, Look, k_colour, key
 from .view import Row, tabulate
 
@@ -46,6 +49,19 @@ class Search:
         return np.concatenate([trial.gain for trial in self.line])
 
     @property
+    def fisher(self) -> Array:
+        """F̂[i, j]."""
+        return full_matrices("F̂", self.step.truth.policy.fisher(self.step.fisher_weights)[..., 0])
+
+    def over_the_box(self) -> tuple[Array, Array]:
+        """With two parameters: a mesh θ[i, y, x], and the true KL [y, x] from θ_n to each of its points."""
+        truth = self.step.truth
+        ground = landscape(truth.problem, SETTINGS.damping)
+        mesh = np.array(np.meshgrid(*np.linspace(ground.low, ground.high, 101).T))
+        kl = truth.policy.divergence(truth.problem.policy(mesh.reshape(2, -1)), truth.occupancy.sum(1))
+        return mesh, kl.reshape(mesh.shape[1:])
+
+    @property
     def moved(self) -> bool:
         return bool(self.tried[-1].passes[0])
 
@@ -58,15 +74,12 @@ class Search:
 class LineSearchNumbers(WithAnswer):
     search: Search
     path: Array  # [i, 0…n]
-    fisher: Array  # F̂[i, j]
-    mesh: Array  # [i, y, x]: the box
-    divergence: Array  # [y, x]: the true KL from θ_n
     gains: Array  # all of the run's, true and promised, which the axis must hold
 
 
-def searches(delta: float, seed: int) -> list[Search]:
-    settings = replace(SETTINGS, trust_region=delta)
-    run = Experiment(gallery.twin(), settings, STEPS, 1, seed).watch("line search")
+def searches(problem: Problem, delta: float, seed: int) -> list[Search]:
+    settings = replace(SETTINGS, trust_region=delta, B=SETTINGS.B * batch_factor(problem))
+    run = Experiment(problem, settings, STEPS, 1, seed).watch("line search")
     return [_search(step, delta) for _, step in run]
 
 
@@ -85,7 +98,7 @@ def _search(step: Step, delta: float) -> Search:
 
 
 @dataclass(frozen=True)
-class LineSearchView(AnswerView[LineSearchNumbers]):
+class LineSearchView(OnAnyProblem, AnswerView[LineSearchNumbers]):
     n: int = 1
     delta: float = 0.1
     seed: int = 0
@@ -97,51 +110,47 @@ class LineSearchView(AnswerView[LineSearchNumbers]):
     }
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.whole("n", self.n, 0, STEPS - 1)
         checks.real("delta", self.delta, 0, strict=True)
 
     def compute(self, effort: Effort) -> LineSearchNumbers:
-        problem, run = gallery.twin(), remembered(searches, self.delta, self.seed)
-        step, truth = run[self.n].step, run[self.n].step.truth
-        fisher = truth.policy.fisher(step.fisher_weights)[0, ..., 0]
-        mesh = np.array(np.meshgrid(*np.linspace(*problem.box, 101).T))
-        divergence = truth.policy.divergence(problem.policy(mesh.reshape(2, -1)), truth.occupancy.sum(1))
+        run = remembered(searches, self.problem, self.delta, self.seed)
         return LineSearchNumbers(
             search=run[self.n],
             path=np.hstack([search.step.truth.theta for search in run[: self.n + 1]]),
-            fisher=fisher,
-            mesh=mesh,
-            divergence=divergence.reshape(mesh.shape[1:]),
             gains=np.array([[search.true_gain, search.surrogate] for search in run]),
         )
 
     def ask(self, yours: Answer, numbers: LineSearchNumbers) -> Array:
         """θ[i] after their step, within the box."""
         step = numbers.search.step
-        move = yours(step.gradient[:, 0], numbers.fisher, SETTINGS.damping, self.delta, shape=(2,))
-        return gallery.twin().project(step.truth.theta + move[:, None])[:, 0]
+        move = yours(
+            step.gradient[:, 0],
+            numbers.search.fisher,
+            SETTINGS.damping,
+            self.delta,
+            shape=(self.problem.size,),
+        )
+        return self.problem.project(step.truth.theta + move[:, None])[:, 0]
 
     def panels(self, numbers: LineSearchNumbers) -> tuple[Panel, Panel]:
-        problem = gallery.twin()
-        x, y = plane(problem, landscape(problem, SETTINGS.damping))
         ticks = ((0, "0"), (0.125, "1/8"), (0.25, "1/4"), (0.5, "1/2"), (1, "1"))
         share = Axis("share of the full step", 0, 1.04, ticks=ticks)
         gain = Axis.around("gain in η", numbers.gains)
-        return Panel("The trust region", x, y, grid=False), Panel("Along the line", share, gain)
+        return Ground(self.problem).panel("The trust region"), Panel("Along the line", share, gain)
 
     def draw(self, left: Axes, right: Axes, numbers: LineSearchNumbers) -> None:
-        problem, search, colour = gallery.twin(), numbers.search, k_colour(SETTINGS.K)
-        theta = search.step.truth.theta
-        draw_landscape(left, problem, landscape(problem, SETTINGS.damping), arrows=False)
-        left.plot(*numbers.path, ".-", color=MUTED, linewidth=0.8, markersize=5, label="path so far")
-        rim = theta + ellipse(numbers.fisher + SETTINGS.damping * np.eye(2), self.delta)
-        left.plot(*rim, color=colour, linewidth=2, label="ellipse of F̂ + εI")
-        dashes: Look = {"colors": "black", "linestyles": [EXACT["linestyle"]], "linewidths": 1.4}
-        left.contour(*numbers.mesh, numbers.divergence, [self.delta], **dashes)
-        key(left, "true KL = δ", **EXACT)
-        left.plot(*np.hstack([trial.theta for trial in search.line]), color=INK, linewidth=1.2)
+        ground, search, colour = Ground(self.problem), numbers.search, k_colour(SETTINGS.K)
+        ground.draw(left)
+        left.plot(*ground.xy(numbers.path.T), ".-", color=MUTED, lw=0.8, markersize=5, label="path so far")
+        if self.problem.size == 2:
+            self._draw_region(left, search)
+        left.plot(*ground.xy(np.hstack([trial.theta for trial in search.line]).T), color=INK, linewidth=1.2)
         if numbers.yours is not None:
-            left.plot(*numbers.yours, ms=12, mew=1.8, zorder=7, label="your full step", **YOURS_HOLLOW)
+            left.plot(
+                *ground.xy(numbers.yours), ms=12, mew=1.8, zorder=7, label="your full step", **YOURS_HOLLOW
+            )
 
         too_far = [bool(trial.kl[0] > self.delta) for trial in search.line]
         shade: Look = {"color": "0.88", "linewidth": 0, "transform": right.get_xaxis_transform()}
@@ -151,10 +160,18 @@ class LineSearchView(AnswerView[LineSearchNumbers]):
         right.plot(SHARES, search.true_gain, label="true gain", **EXACT)
         for j, trial in enumerate(search.tried):
             mark = TAKEN if trial.passes[0] else REFUSED
-            left.plot(*trial.theta, zorder=6, **mark)
+            left.plot(*ground.xy(trial.theta.T), zorder=6, **mark)
             right.plot(2.0**-j, 0, zorder=6, **mark)
         key(right, "refused", **REFUSED)
         key(right, "taken", **TAKEN)
+
+    def _draw_region(self, ax: Axes, search: Search) -> None:
+        rim = search.step.truth.theta + ellipse(search.fisher + SETTINGS.damping * np.eye(2), self.delta)
+        ax.plot(*rim, color=k_colour(SETTINGS.K), linewidth=2, label="ellipse of F̂ + εI")
+        mesh, kl = search.over_the_box()
+        dashes: Look = {"colors": "black", "linestyles": [EXACT["linestyle"]], "linewidths": 1.4}
+        ax.contour(*mesh, kl, [self.delta], **dashes)
+        key(ax, "true KL = δ", **EXACT)
 
     def describe(self, numbers: LineSearchNumbers) -> str:
         search = numbers.search
@@ -174,11 +191,10 @@ class LineSearchView(AnswerView[LineSearchNumbers]):
 
     def rows(self, numbers: LineSearchNumbers) -> list[Row]:
         search = numbers.search
-        theta1, theta2 = np.hstack([trial.theta for trial in search.line])
+        thetas = np.hstack([trial.theta for trial in search.line])
         return tabulate(
             share=SHARES,
-            theta1=theta1,
-            theta2=theta2,
+            **{f"theta{i + 1}": thetas[i] for i in leading(self.problem)},
             estimated_kl=[trial.kl[0] for trial in search.line],
             surrogate=search.surrogate,
             true_gain=search.true_gain,

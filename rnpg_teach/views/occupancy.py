@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from ..model.checks import Array
 from ..model.exact import Exact, exact
 from ..model.mdp import MDP
+from ..model.numerals import number
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .diagram import draw_mdp
 from .effort import Effort
-from .numerals import number
 from .panel import Axis, Panel
 from .style import EXACT, MUTED, YOURS, key
 from .twin import GAMMA, state_axis, twin_with

@@ -14,6 +14,7 @@ from ..analysis.moments import Moments
 from ..analysis.ode import exact_npg, flow
 from ..model.checks import Array
 from ..model.exact import Truth
+from ..model.numerals import number, with_error
 from ..model.problem import Problem
 from .effort import (
     HURRIED_SECONDS,
@@ -24,7 +25,6 @@ from .effort import (
     step_seconds,
 )
 from .landscape import Landscape, draw_landscape, landscape, plane
-from .numerals import number, with_error
 from .panel import Axis, Panel
 from .scales import TOO_FEW, enough_draws, time_scale
 from .style import EXACT, INK, MEAN_FIELD, NOTE, Look, band, k_colour, k_name, parameter_name
@@ -172,8 +172,9 @@ class OdeView(RunView[OdeNumbers]):
             first = Panel("Paths over the contours of η", *plane(self.problem, numbers.ground), grid=False)
         else:
             drawn = ode.theta[:, ode.coordinates]
-            label = f"parameter {parameter_name(self.problem, ode.coordinates[0])}"
-            label += ", which moves most" if self.problem.size > 1 else ""
+            name = parameter_name(self.problem, ode.coordinates[0])
+            label = f"{name}, which moves most" if len(name) < 26 else name
+            label = label if self.problem.size > 1 else f"parameter {name}"
             height = Axis.around(label, drawn - 0.7, drawn + 0.7, numbers.probe.some)
             first = Panel("Paths through time", clock, height)
         return first, Panel(f"How far from {self._reference}?", clock, distance)

@@ -1,4 +1,4 @@
-"""What stale samples do on twin: a window that reports old gradients carries θ past the optimum."""
+"""What stale samples do: a window that reports old gradients carries θ past the optimum."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,14 +10,15 @@ from matplotlib.axes import Axes
 from ..algorithm.run import run, standard_error
 from ..algorithm.settings import Settings
 from ..analysis.ode import exact_npg
-from ..model import gallery
 from ..model.checks import Array
 from ..model.exact import returns
+from ..model.numerals import number, with_error
+from ..model.problem import Problem
 from .controls import Control, Slider
 from .effort import Effort, remembered
-from .numerals import number, with_error
 from .panel import Axis, Panel
-from .style import EXACT, band, k_colour, k_name
+from .stage import OnAnyProblem, leading
+from .style import EXACT, band, k_colour, k_name, parameter_name
 from .view import Row, View, tabulate
 
 STEPS, REPLICATIONS = 40, 128
@@ -28,7 +29,7 @@ MODEL_FREE = Settings(K=2, B=128, alpha=0.2, weights="policy", advantage="rollou
 class Course:
     """Means over replications, and their errors, as [n]."""
 
-    theta: Array  # the first parameter
+    theta: Array  # one parameter
     theta_se: Array
     eta: Array
     eta_se: Array
@@ -40,34 +41,46 @@ class OvershootNumbers:
     exact: Course
 
 
-def follow(settings: Settings, replications: int) -> Course:
-    result = run(gallery.twin(), settings, steps=STEPS, replications=replications)
-    theta, eta = result.theta[:, :, 0], result.eta
+def follow(problem: Problem, settings: Settings, replications: int) -> Course:
+    result = run(problem, settings, steps=STEPS, replications=replications)
+    theta, eta = result.theta[:, :, leading(problem)[0]], result.eta
     return Course(theta.mean(0), standard_error(theta), eta.mean(0), standard_error(eta))
 
 
-def noiseless(settings: Settings) -> Course:
-    path = exact_npg(gallery.twin(), settings.step_sizes(STEPS), settings.damping, settings.trust_region)
-    return Course(path[:, 0], np.zeros(STEPS + 1), returns(gallery.twin(), path), np.zeros(STEPS + 1))
+def noiseless(problem: Problem, settings: Settings) -> Course:
+    path = exact_npg(problem, settings.step_sizes(STEPS), settings.damping, settings.trust_region)
+    return Course(
+        path[:, leading(problem)[0]], np.zeros(STEPS + 1), returns(problem, path), np.zeros(STEPS + 1)
+    )
 
 
 @dataclass(frozen=True)
-class OvershootView(View[OvershootNumbers]):
+class OvershootView(OnAnyProblem, View[OvershootNumbers]):
+    """α and B in `settings` are as for `twin`."""
+
     settings: Settings = MODEL_FREE
 
     controls: ClassVar[Mapping[str, Control]] = {"K": Slider("Window K", (1, 2, 3, 5, 10, 15, 20, 30))}
 
     def compute(self, effort: Effort) -> OvershootNumbers:
-        settings, plain = self.settings, replace(self.settings, K=1)
-        now = effort.extra(follow, settings, REPLICATIONS) or remembered(follow, settings, 6)
-        vnpg = effort.extra(follow, plain, REPLICATIONS)
-        return OvershootNumbers(({1: vnpg} if vnpg else {}) | {settings.K: now}, remembered(noiseless, plain))
+        problem, settings = self.problem, self.fitted(self.settings)
+        plain, runs = replace(settings, K=1), self.runs(settings, STEPS, REPLICATIONS)
+        now = effort.extra(follow, problem, settings, runs) or remembered(follow, problem, settings, 6)
+        vnpg = effort.extra(follow, problem, plain, runs)
+        by_K = ({1: vnpg} if vnpg else {}) | {settings.K: now}
+        return OvershootNumbers(by_K, remembered(noiseless, problem, plain))
+
+    @property
+    def _parameter(self) -> str:
+        return parameter_name(self.problem, leading(self.problem)[0])
 
     def panels(self, numbers: OvershootNumbers) -> tuple[Panel, Panel]:
         iterations = Axis("iteration n", 0, STEPS)
+        theta, eta = numbers.exact.theta, numbers.exact.eta
+        past = theta[-1] + 0.7 * (theta[-1] - theta[0])
         return (
-            Panel("The first parameter, on average", iterations, Axis("θ₁", -1.7, 1.9)),
-            Panel("Return", iterations, Axis("return η", 0.25, 0.75)),
+            Panel("One parameter, on average", iterations, Axis.around(self._parameter, theta, past)),
+            Panel("Return", iterations, Axis.around("return η", eta, margin=0.12)),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: OvershootNumbers) -> None:
@@ -81,12 +94,12 @@ class OvershootView(View[OvershootNumbers]):
 
     def describe(self, numbers: OvershootNumbers) -> str:
         K, now = self.settings.K, numbers.by_K[self.settings.K]
-        rival = ""
+        rival, furthest = "", now.theta[np.abs(now.theta - now.theta[0]).argmax()]
         if K > 1 and (vnpg := numbers.by_K.get(1)):
             rival = f", against VNPG's {with_error(vnpg.eta[-1], vnpg.eta_se[-1])}"
         return (
-            f"With K = {K} the mean θ₁ rises as far as {number(now.theta.max())}, where exact NPG ends at "
-            f"{number(numbers.exact.theta[-1])}, and η ends at "
+            f"With K = {K} the mean {self._parameter} goes as far as {number(furthest)}, where exact NPG "
+            f"ends at {number(numbers.exact.theta[-1])}, and η ends at "
             f"{with_error(now.eta[-1], now.eta_se[-1])}{rival}."
         )
 

@@ -1,6 +1,6 @@
 """How much each batch counts over a whole run, and the noise that piles up in a sum of estimates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,14 +8,17 @@ from matplotlib.axes import Axes
 from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
 from ..analysis.simulated_variance import Spread
-from ..analysis.variance import variance
+from ..analysis.variance import Variance, variance
 from ..model import checks, gallery
 from ..model.checks import Array
+from ..model.numerals import number, with_error
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import MAX_K
 from .effort import Effort, remembered
-from .numerals import number, with_error
 from .panel import Axis, Panel
+from .scales import batch_factor
+from .stage import OnAnyProblem
 from .style import EXACT, GUIDE, YOURS_HOLLOW, k_colour, points
 from .view import Row, tabulate
 
@@ -42,43 +45,48 @@ def total_weights(K: int) -> Array:
     return (in_window / in_window.sum(1, keepdims=True)).cumsum(0)
 
 
-def one_draw() -> Array:
-    """Σ[i, j] at the start of `corridor`."""
-    problem = gallery.corridor()
-    return variance(problem, Settings(B=1), problem.theta0[None]).long_run
+def one_draw(problem: Problem) -> Variance:
+    """Its `long_run` is Σ at θ0."""
+    return variance(problem, Settings(B=1), problem.theta0[None])
 
 
-def simulate(K: int, replications: int) -> list[Spread]:
-    problem, unit = gallery.corridor(), np.trace(one_draw()) / B
-    path = np.tile(problem.theta0, (STEPS, 1))
-    errors = np.empty((STEPS, replications, problem.size))
-    for rows, step in Experiment(problem, Settings(K=K, B=B), STEPS, replications, 0, path).watch("sums"):
-        errors[step.n, rows] = (step.gradient - step.truth.gradient).T
-    return [Spread.of(errors[:N].sum(0) / np.sqrt(N * unit)) for N in SUMMED]
+def simulate(problem: Problem, settings: Settings, replications: int) -> list[Spread]:
+    unit = one_draw(problem).total["long_run"] / settings.B
+    if unit == 0:
+        raise ValueError("Every draw gives the same estimate on this problem, so no noise piles up.")
+    path, sums = np.tile(problem.theta0, (STEPS, 1)), np.zeros((len(SUMMED), replications, problem.size))
+    for rows, step in Experiment(problem, settings, STEPS, replications, 0, path).watch("sums"):
+        if step.n == 0:
+            total = np.zeros(())
+        total = total + step.gradient - step.truth.gradient
+        if step.n + 1 in SUMMED:
+            sums[SUMMED.index(step.n + 1), rows] = total.T
+    return [Spread.of(each / np.sqrt(N * unit)) for N, each in zip(SUMMED, sums, strict=True)]
 
 
 @dataclass(frozen=True)
-class PileUpView(AnswerView[PileUpNumbers]):
-    """θ rests at the start of `corridor`."""
+class PileUpView(OnAnyProblem, AnswerView[PileUpNumbers]):
+    """θ rests at the problem's start."""
 
+    problem: Problem = field(default_factory=gallery.corridor, kw_only=True)
     K: int = 10
 
     exercise = "long_run"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.whole("K", self.K, 1, MAX_K)
 
     def compute(self, effort: Effort) -> PileUpNumbers:
-        return PileUpNumbers(
-            counted=total_weights(self.K),
-            simulated=remembered(simulate, self.K, effort.allow(REPLICATIONS, 256)),
-        )
+        settings = Settings(K=self.K, B=B * batch_factor(self.problem))
+        runs = effort.allow(self.runs(settings, STEPS, REPLICATIONS), 256)
+        return PileUpNumbers(total_weights(self.K), remembered(simulate, self.problem, settings, runs))
 
     def ask(self, yours: Answer, numbers: PileUpNumbers) -> Array:
         """At each N of SUMMED."""
-        Sigma = one_draw()
-        answers = yours.on_each([(Sigma, self.K, B, N) for N in SUMMED], shape=(1, 1))
-        return answers.ravel() * B / np.trace(Sigma)
+        Sigma = one_draw(self.problem).long_run
+        answers = yours.on_each([(Sigma, self.K, B, N) for N in SUMMED], shape=Sigma.shape)
+        return np.einsum("nii->n", answers) * B / np.trace(Sigma)
 
     def panels(self, numbers: PileUpNumbers) -> tuple[Panel, Panel]:
         summed = Axis(

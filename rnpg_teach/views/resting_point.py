@@ -10,8 +10,8 @@ from ..algorithm.settings import Settings
 from ..analysis.mean_field import mean_field
 from ..model import checks, gallery
 from ..model.checks import Array
+from ..model.numerals import number, with_error
 from .effort import Effort, remembered
-from .numerals import number, with_error
 from .panel import Axis, Panel
 from .style import ACCENT, EXACT, MEAN_FIELD, MUTED, k_colour, points
 from .view import Row, View, tabulate

@@ -1,8 +1,7 @@
 """The final η over K and α at one budget, beside what is left of K's gain once every method is tuned."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,19 +14,20 @@ from ..analysis.sweep import steps_for
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import exact
+from ..model.numerals import number, with_error
 from ..model.optimum import best_in_box
-from ..model.problem import Problem
+from ..model.problem import Problem, check_problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, ladder
 from .effort import Effort, remembered
-from .numerals import number, with_error
 from .panel import Axis, Panel
+from .scales import time_scale
 from .style import INK, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, points
 from .view import Row
 
 KS = (1, 2, 5, 10, 30)  # each divides the iterations that the opening budget buys with exact advantages
 ALPHAS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)
-ROUGH_KS, ROUGH_ALPHAS, ROUGH_REPLICATIONS = (1, 5, 30), (0.02, 0.2, 2.0), 16
+ROUGH_KS, ROUGH_REPLICATIONS = (1, 5, 30), 16
 PROBLEMS = (gallery.twin(), gallery.tilted_twin(), gallery.kakade(), gallery.grid())
 
 
@@ -56,6 +56,12 @@ class MapNumbers(WithAnswer):
     best: float
 
 
+def step_sizes(problem: Problem) -> tuple[float, ...]:
+    """ALPHAS, moved by whole decades to where this problem needs them."""
+    decades = round(np.log10(time_scale(problem) / time_scale(gallery.twin())))
+    return tuple(float(f"{alpha}e{decades}") for alpha in ALPHAS)
+
+
 def score(problem: Problem, settings: Settings, budget: float, replications: int, seed: int) -> Score:
     steps = steps_for(problem, settings, budget)
     final = run(problem, settings, steps=steps, replications=replications, seed=seed).eta[:, -1]
@@ -69,13 +75,17 @@ def hold_contest(problem: Problem, base: Settings, budget: float, replications: 
     def report(settings: Settings) -> Score:
         return score(problem, settings, budget, replications, seed)
 
-    grid = [[replace(base, K=K, alpha=alpha) for alpha in ALPHAS] for K in KS]
+    grid = [[replace(base, K=K, alpha=alpha) for alpha in step_sizes(problem)] for K in KS]
     tuning = np.array([[tune(each) for each in row] for row in grid])
     cells = [[report(each) for each in row] for row in grid]
     reuse = {K: row[chosen] for K, row, chosen in zip(KS, cells, tuning.argmax(1), strict=True)}
     big_batch = {
         # With K times fewer steps, it needs steps K times as long to get as far.
-        K: report(max((replace(base, K=1, B=K * base.B, alpha=K * alpha) for alpha in ALPHAS), key=tune))
+        K: report(
+            max(
+                (replace(base, K=1, B=K * base.B, alpha=K * alpha) for alpha in step_sizes(problem)), key=tune
+            )
+        )
         for K in KS[1:]
         if steps_for(problem, base, budget) >= K
     }
@@ -83,7 +93,7 @@ def hold_contest(problem: Problem, base: Settings, budget: float, replications: 
 
 
 def rough_cells(problem: Problem, base: Settings, budget: float, seed: int) -> list[list[Score]]:
-    grid = [[replace(base, K=K, alpha=alpha) for alpha in ROUGH_ALPHAS] for K in ROUGH_KS]
+    grid = [[replace(base, K=K, alpha=alpha) for alpha in step_sizes(problem)[1::3]] for K in ROUGH_KS]
     return [[score(problem, each, budget, ROUGH_REPLICATIONS, seed) for each in row] for row in grid]
 
 
@@ -102,11 +112,14 @@ class ReuseMapView(AnswerView[MapNumbers]):
     seed: int = 0
 
     exercise = "tuned_returns"
-    controls: ClassVar[Mapping[str, Control]] = {
-        "problem": Choice("Problem", {each: each.name for each in PROBLEMS})
-    }
+
+    def control(self, name: str) -> Control:
+        if name == "problem":
+            return Choice("Problem", {each: each.name for each in (*PROBLEMS, self.problem)})
+        return super().control(name)
 
     def __post_init__(self) -> None:
+        check_problem(self.problem)
         checks.whole("replications", self.replications, 2)
         if self.settings.trust_region:
             raise ValueError("This map varies α, which plays no part once there is a trust_region.")
@@ -134,19 +147,24 @@ class ReuseMapView(AnswerView[MapNumbers]):
         )
         shortfall = Axis("shortfall η* − η (lower is better)", gain / 400, 1.5 * gain, True, ticks)
         return (
-            Panel("Final return η at an equal budget", windows, stops("step size α", ALPHAS), grid=False),
+            Panel(
+                "Final return η at an equal budget",
+                windows,
+                stops("step size α", step_sizes(self.problem)),
+                grid=False,
+            ),
             Panel("Each method at its own best α", windows, shortfall),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: MapNumbers) -> None:
-        _draw_cells(left, numbers)
+        _draw_cells(left, numbers, step_sizes(self.problem))
         worst = max(cell.error for row in numbers.cells for cell in row)
         key(left, f"standard errors up to {number(worst, 1)}", linestyle="")
         if (contest := numbers.contest) is None:
             right.text(0.5, 0.5, "Tuning α…", transform=right.transAxes, ha="center", **NOTE)
             return
         for column, chosen in enumerate(contest.reuse.values()):
-            corner = column - 0.47, ALPHAS.index(chosen.settings.alpha) - 0.46
+            corner = column - 0.47, step_sizes(self.problem).index(chosen.settings.alpha) - 0.46
             left.add_patch(Rectangle(corner, 0.94, 0.92, fill=False, edgecolor=INK, linewidth=1.8))
         box = {"marker": "s", "markersize": 9, "markerfacecolor": "none", "linestyle": ""}
         key(left, "best α on the tuning seed", color=INK, **box)
@@ -191,10 +209,10 @@ class ReuseMapView(AnswerView[MapNumbers]):
 
 
 def _gain(numbers: MapNumbers) -> float:
-    return max(numbers.best - numbers.start, 1e-9)
+    return max(numbers.best - numbers.start, 1e-12 * abs(numbers.best)) or 1.0
 
 
-def _draw_cells(ax: Axes, numbers: MapNumbers) -> None:
+def _draw_cells(ax: Axes, numbers: MapNumbers, alphas: tuple[float, ...]) -> None:
     """The cells fill the panel however many there are. Darker is nearer the best."""
     eta = np.array([[cell.eta for cell in row] for row in numbers.cells])
     shade = np.clip((eta - numbers.start) / _gain(numbers), 0, 1) ** 3  # the cube spreads the top apart
@@ -202,9 +220,9 @@ def _draw_cells(ax: Axes, numbers: MapNumbers) -> None:
         np.linspace(-0.5, len(axis) - 0.5, n + 1) for axis, n in zip((KS, ALPHAS), eta.shape, strict=True)
     )
     ax.pcolormesh(x, y, colormaps["Blues"](0.04 + 0.52 * shade.T), edgecolors="white", linewidth=0.8)
-    decimals = max(0, 2 - int(np.floor(np.log10(abs(numbers.best) or 1))))
+    decimals = max(0, 2 - int(np.floor(np.log10(_gain(numbers)))))
     for row in numbers.cells:
         for cell in row:
-            place = KS.index(cell.settings.K), ALPHAS.index(cell.settings.alpha)
+            place = KS.index(cell.settings.K), alphas.index(cell.settings.alpha)
             text = f"{cell.eta:.{decimals}f}".replace("-", "−")
             ax.text(*place, text, ha="center", va="center", color=INK, fontsize=NOTE["fontsize"])

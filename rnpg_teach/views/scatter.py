@@ -14,12 +14,12 @@ from ..analysis.variance import variance
 from ..model import gallery
 from ..model.checks import Array
 from ..model.exact import exact
+from ..model.numerals import number, with_error
 from ..model.optimum import best_in_box
 from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import MAX_K, Control, Slider, ladder
 from .effort import Effort, remembered
-from .numerals import number, with_error
 from .panel import Axis, Panel, window_axis
 from .style import EXACT, GUIDE, K_TICKS, YOURS_HOLLOW, k_colour, k_name, mark_k, points
 from .view import Row

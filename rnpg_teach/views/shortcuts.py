@@ -1,8 +1,7 @@
-"""The bias and the noise that each practical shortcut puts into ĝ, on one frozen path across `twin`."""
+"""The bias and the noise that each practical shortcut puts into ĝ, on one frozen path."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -11,18 +10,21 @@ from matplotlib.axes import Axes
 from ..algorithm.loop import density_of
 from ..algorithm.run import standard_error
 from ..algorithm.settings import Settings
+from ..algorithm.window import TINY
 from ..analysis.ode import exact_npg
 from ..analysis.simulated_variance import redraw_window
 from ..analysis.variance import variance
-from ..model import checks, gallery
+from ..model import checks
 from ..model.checks import Array
 from ..model.exact import Truth, exact
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider
 from .effort import Effort, remembered
-from .numerals import number
 from .panel import AXES_HEIGHT, AXES_WIDTH, Axis, Panel
-from .style import EXACT, FAINT, INK, NOTE, YOURS_HOLLOW, Look, k_colour
+from .stage import OnAnyProblem, leading
+from .style import EXACT, FAINT, INK, NOTE, YOURS_HOLLOW, Look, k_colour, parameter_name
 from .terms import scores
 from .view import Row
 
@@ -35,7 +37,6 @@ SHORTCUTS = {
     "rollouts": Settings(advantage="rollout"),
     "all three": Settings(weights="policy", clip=CAP, advantage="rollout"),
 }
-SIZES = Axis("length, in the units of ĝ", 1e-3, 10, log=True)
 
 
 @dataclass(frozen=True)
@@ -55,26 +56,30 @@ class ShortcutNumbers(WithAnswer):
     reach: float  # how far from ∇η the draws may fall, at any K
 
 
-@cache
-def frozen_path() -> Array:
+def frozen_path(problem: Problem) -> Array:
     """θ[m, i] of noiseless TRPO, which is still climbing at its end."""
-    return exact_npg(gallery.twin(), np.ones(LONGEST - 1), Settings().damping, DELTA)
+    return remembered(_climb, problem)
 
 
-def cost(settings: Settings) -> Cost:
-    problem, window = gallery.twin(), frozen_path()[-settings.K :]
+def _climb(problem: Problem) -> Array:
+    return exact_npg(problem, np.ones(LONGEST - 1), Settings().damping, DELTA)
+
+
+def cost(problem: Problem, settings: Settings) -> Cost:
+    window = frozen_path(problem)[-settings.K :]
     covariance = variance(problem, settings, window).parts["frozen_path"]
     mean = covariance.means.mean(1)
     bias = float(np.linalg.norm(mean - exact(problem, window[-1]).gradient))
-    return Cost(mean, round(bias, 12), covariance.trace() ** 0.5)  # so that 1e-17 reads as 0
+    noise = covariance.trace() ** 0.5
+    return Cost(mean, bias * (bias > 1e-10 * noise), noise)  # so that rounding reads as 0
 
 
-def redraw(settings: Settings, replications: int) -> Array:
-    return redraw_window(gallery.twin(), settings, frozen_path()[-settings.K :], replications, 0)[0]
+def redraw(problem: Problem, settings: Settings, replications: int) -> Array:
+    return redraw_window(problem, settings, frozen_path(problem)[-settings.K :], replications, 0)[0]
 
 
 @dataclass(frozen=True)
-class ShortcutsView(AnswerView[ShortcutNumbers]):
+class ShortcutsView(OnAnyProblem, AnswerView[ShortcutNumbers]):
     K: int = 1
     shortcut: str = "policy ratio"
     B: int = 64
@@ -87,6 +92,7 @@ class ShortcutsView(AnswerView[ShortcutNumbers]):
     }
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.whole("K", self.K, 1, LONGEST)
         checks.one_of("shortcut", self.shortcut, list(SHORTCUTS))
         checks.whole("B", self.B, 1, 4096)
@@ -94,53 +100,88 @@ class ShortcutsView(AnswerView[ShortcutNumbers]):
     def compute(self, effort: Effort) -> ShortcutNumbers:
         each = {name: replace(settings, K=self.K, B=self.B) for name, settings in SHORTCUTS.items()}
         chosen = each[self.shortcut]
-        noisiest, stalest = (remembered(cost, replace(chosen, K=K)) for K in (1, LONGEST))
+        noisiest, stalest = (remembered(cost, self.problem, replace(chosen, K=K)) for K in (1, LONGEST))
         in_a_hurry = 16 if chosen.walking else REDRAWS
         return ShortcutNumbers(
-            gradient=exact(gallery.twin(), frozen_path()[-1]).gradient,
-            costs={name: remembered(cost, settings) for name, settings in each.items()},
-            draws=remembered(redraw, chosen, effort.allow(REDRAWS, in_a_hurry)),
+            gradient=exact(self.problem, frozen_path(self.problem)[-1]).gradient,
+            costs={name: remembered(cost, self.problem, settings) for name, settings in each.items()},
+            draws=remembered(redraw, self.problem, chosen, effort.allow(REDRAWS, in_a_hurry)),
             reach=max(3 * noisiest.noise, stalest.bias + 4 * stalest.noise),
         )
 
     def ask(self, yours: Answer, numbers: ShortcutNumbers) -> Array:
         """E[ĝ] as [i]: their function for each batch of the window, averaged."""
-        problem, settings = gallery.twin(), SHORTCUTS[self.shortcut]
-        window = Truth(problem, frozen_path()[-self.K :].T)
+        problem, settings = self.problem, SHORTCUTS[self.shortcut]
+        window = Truth(problem, frozen_path(problem)[-self.K :].T)
         psi, cap = scores(problem, window.pi[..., -1]), settings.clip or np.inf
         density, means = density_of(window, settings), []
         for m in range(self.K):
             A = window.advantage[..., m if settings.advantage == "rollout" else -1]
-            ratio = density[..., -1] / density[..., m]
-            means.append(yours(window.occupancy[..., m], ratio, cap, A, psi, problem.mdp.gamma, shape=(2,)))
+            ratio = density[..., -1] / np.maximum(density[..., m], TINY)
+            means.append(
+                yours(window.occupancy[..., m], ratio, cap, A, psi, problem.mdp.gamma, shape=(problem.size,))
+            )
         return np.mean(means, axis=0)
 
     def panels(self, numbers: ShortcutNumbers) -> tuple[Panel, Panel]:
-        (x, y), wide, high = numbers.gradient, numbers.reach, numbers.reach * AXES_HEIGHT / AXES_WIDTH
-        across, up = Axis("estimate ĝ₁", x - wide, x + wide), Axis("estimate ĝ₂", y - high, y + high)
+        shown, wide = leading(self.problem), numbers.reach or 1.0
+        across, *up = (
+            Axis(f"estimate of ∂η/∂{parameter_name(self.problem, i)}", centre - half, centre + half)
+            for i, centre, half in zip(
+                shown, numbers.gradient[shown], (wide, wide * AXES_HEIGHT / AXES_WIDTH), strict=False
+            )
+        )
+        up.append(Axis("one mark for each estimate", -0.6, 0.6, ticks=()))
         rows = Axis("", len(SHORTCUTS) - 0.5, -0.65, ticks=())
-        return Panel("The window, drawn again and again", across, up), Panel("Exact costs", SIZES, rows)
+        return Panel("The window, drawn again and again", across, up[0]), Panel(
+            "Exact costs", self._sizes, rows
+        )
+
+    @property
+    def _sizes(self) -> Axis:
+        """Up to the noisiest shortcut's noise at the smallest batch and window."""
+        noisiest = remembered(cost, self.problem, replace(SHORTCUTS["rollouts"], K=1, B=8)).noise
+        return Axis.decades("length, in the units of ĝ", noisiest / 1000, 2 * noisiest)
+
+    def _xy(self, gradients: Array) -> Array:
+        """[x or y, ...] from [..., i]. With one parameter, y only spreads the marks apart."""
+        if self.problem.size > 1:
+            return gradients[..., leading(self.problem)].T
+        return np.array(
+            [gradients[..., 0], np.linspace(-0.5, 0.5, len(gradients)) if gradients.ndim > 1 else 0]
+        )
 
     def draw(self, left: Axes, right: Axes, numbers: ShortcutNumbers) -> None:
         colour, mean = k_colour(self.K), numbers.costs[self.shortcut].mean
-        left.plot(*numbers.draws.T, ".", color=colour, alpha=0.55, markersize=5, label=f"ĝ, K = {self.K}")
-        left.axvline(numbers.gradient[0], label="∇η, where they cross", **EXACT)
-        left.axhline(numbers.gradient[1], **EXACT)
-        left.plot(*mean, "P", color="black", markeredgecolor="white", markersize=10, zorder=6, label="E[ĝ]")
+        left.plot(
+            *self._xy(numbers.draws), ".", color=colour, alpha=0.55, markersize=5, label=f"ĝ, K = {self.K}"
+        )
+        x, y = self._xy(numbers.gradient)
+        left.axvline(x, label="∇η, where they cross", **EXACT)
+        left.axhline(y, **EXACT)
+        left.plot(
+            *self._xy(mean),
+            "P",
+            color="black",
+            markeredgecolor="white",
+            markersize=10,
+            zorder=6,
+            label="E[ĝ]",
+        )
         if numbers.yours is not None:
-            left.plot(*numbers.yours, ms=12, mew=1.8, zorder=7, label="your E[ĝ]", **YOURS_HOLLOW)
+            left.plot(*self._xy(numbers.yours), ms=12, mew=1.8, zorder=7, label="your E[ĝ]", **YOURS_HOLLOW)
 
-        row = np.arange(len(SHORTCUTS))
+        row, least = np.arange(len(SHORTCUTS)), self._sizes.low
         outline: Look = {"edgecolor": "black", "linestyle": EXACT["linestyle"], "linewidth": 0.8, "zorder": 3}
         for name, shift, fill in ("bias", 0, colour), ("noise", 0.27, "white"):
             sizes = [getattr(each, name) for each in numbers.costs.values()]
-            ends = np.maximum(sizes, SIZES.low)
-            right.barh(row + shift, ends - SIZES.low, 0.21, SIZES.low, color=fill, label=name, **outline)
+            ends = np.maximum(sizes, least)
+            right.barh(row + shift, ends - least, 0.21, least, color=fill, label=name, **outline)
             for place, end, size in zip(row + shift, ends, sizes, strict=True):
                 right.text(1.12 * end, place, number(size), va="center", **NOTE)
         for place, name in enumerate(SHORTCUTS):
             words: Look = NOTE | {"color": INK, "fontweight": "bold" if name == self.shortcut else "normal"}
-            right.text(1.12 * SIZES.low, place - 0.29, name, va="center", **words)
+            right.text(1.12 * least, place - 0.29, name, va="center", **words)
         chosen = list(SHORTCUTS).index(self.shortcut)
         right.axhspan(chosen - 0.5, chosen + 0.48, color=FAINT, alpha=0.6, linewidth=0, zorder=0.4)
 
@@ -160,7 +201,7 @@ class ShortcutsView(AnswerView[ShortcutNumbers]):
 
     def rows(self, numbers: ShortcutNumbers) -> list[Row]:
         def vector(g: Array, suffix: str = "") -> Row:
-            return {f"g{i + 1}{suffix}": float(value) for i, value in enumerate(g)}
+            return {f"g{i + 1}{suffix}": float(g[i]) for i in leading(self.problem)}
 
         rows: list[Row] = [{"series": "true gradient"} | vector(numbers.gradient)]
         for name, each in numbers.costs.items():

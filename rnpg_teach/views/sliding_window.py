@@ -1,4 +1,4 @@
-"""One run of RNPG on twin, an iteration at a time: where θ is, and which draws it is using."""
+"""One run of RNPG, an iteration at a time: where θ is, and which draws it is using."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,16 +9,17 @@ from matplotlib.axes import Axes
 
 from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
-from ..model import checks, gallery
+from ..algorithm.window import TINY
+from ..model import checks
 from ..model.checks import Array
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
-from .landscape import draw_landscape, landscape, plane
-from .numerals import number
 from .panel import Axis, Panel
+from .stage import Ground, OnAnyProblem, pairs_of
 from .style import EXACT, INK, MUTED, YOURS_HOLLOW, k_colour, key
-from .twin import PAIRS
 from .view import Row
 
 STEPS = 20
@@ -40,9 +41,9 @@ class WindowNumbers(WithAnswer):
     omega: Array  # [batch in the window, pair]
 
 
-def record(settings: Settings, seed: int) -> Record:
+def record(problem: Problem, settings: Settings, seed: int) -> Record:
     """With a spare batch at the end, for an answer that draws after its last step as the paper does."""
-    steps = [step for _, step in Experiment(gallery.twin(), settings, STEPS + 1, 1, seed).watch("window")]
+    steps = [step for _, step in Experiment(problem, settings, STEPS + 1, 1, seed).watch("window")]
     directions = np.array([step.truth.natural_gradient(settings.damping)[:, 0] for step in steps])
     return Record(
         theta=np.array([step.truth.theta[:, 0] for step in steps]),
@@ -53,7 +54,7 @@ def record(settings: Settings, seed: int) -> Record:
 
 
 @dataclass(frozen=True)
-class WindowView(AnswerView[WindowNumbers]):
+class WindowView(OnAnyProblem, AnswerView[WindowNumbers]):
     n: int = 0
     K: int = 8
     seed: int = 0
@@ -65,55 +66,66 @@ class WindowView(AnswerView[WindowNumbers]):
     }
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.whole("n", self.n, 0, STEPS - 1)
 
     @property
     def settings(self) -> Settings:
-        return Settings(K=self.K, B=8, alpha=0.1)
+        return self.fitted(Settings(K=self.K, B=8, alpha=0.1))
 
     def compute(self, effort: Effort) -> WindowNumbers:
-        run, first = remembered(record, self.settings, self.seed), max(self.n - self.K + 1, 0)
-        return WindowNumbers(run, first, run.occupancy[self.n] / run.occupancy[first : self.n + 1])
+        run, first = remembered(record, self.problem, self.settings, self.seed), max(self.n - self.K + 1, 0)
+        then = np.maximum(run.occupancy[first : self.n + 1], TINY)
+        return WindowNumbers(run, first, run.occupancy[self.n] / then)
 
     def ask(self, yours: Answer, numbers: WindowNumbers) -> Array:
         """θ[n, i] on the same batches."""
-        twin, settings, run = gallery.twin(), self.settings, numbers.run
+        problem, settings, run = self.problem, self.settings, numbers.run
 
         def replay(n: int, occupancy: Array) -> Array:
-            return np.array(run.counts[n]).reshape(twin.mdp.R.shape)
+            return np.array(run.counts[n]).reshape(problem.mdp.R.shape)
 
-        return yours(twin, replay, self.K, settings.alpha, settings.damping, STEPS, shape=run.theta.shape)
+        return yours(problem, replay, self.K, settings.alpha, settings.damping, STEPS, shape=run.theta.shape)
 
     def panels(self, numbers: WindowNumbers) -> tuple[Panel, Panel]:
-        twin = gallery.twin()
         batches = Axis("batch m", -0.7, STEPS - 0.3, ticks=tuple((m, str(m)) for m in range(0, STEPS, 2)))
-        pairs = Axis("pair drawn", len(PAIRS) - 0.3, -0.7, ticks=tuple(enumerate(PAIRS)))
+        across = pairs_of(self.problem).axis
+        ticks = tuple(
+            (place, words.replace("\n", " ") if len(words) < 10 else words)
+            for place, words in across.ticks or ()
+        )
+        pairs = Axis(
+            "pair drawn" if len(ticks[0][1]) < 5 else "", across.high + 0.1, across.low - 0.1, ticks=ticks
+        )
+        whole = len(ticks) == self.problem.mdp.R.size
         return (
-            Panel("The path so far", *plane(twin, landscape(twin, self.settings.damping))),
-            Panel("The draws so far", batches, pairs, grid=False),
+            Ground(self.problem).panel("The path so far"),
+            Panel("The draws so far" + ", of the busiest pairs" * (not whole), batches, pairs, grid=False),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: WindowNumbers) -> None:
-        twin, run, n, first, colour = gallery.twin(), numbers.run, self.n, numbers.first, k_colour(self.K)
-        draw_landscape(left, twin, landscape(twin, self.settings.damping), arrows=False)
-        left.plot(*run.theta[: n + 1].T, ".-", color=MUTED, linewidth=0.8, markersize=4)
-        left.plot(*run.theta[first : n + 1].T, "o", color=colour, markersize=5, label="θₘ in the window")
-        left.plot(*run.theta[n : n + 2].T, color=colour, linewidth=2.6, label="this step")
-        left.plot(*run.theta[n + 1], "*", color=colour, markersize=11, label="θₙ₊₁")
-        left.plot(
-            *np.transpose([run.theta[n], run.theta[n] + run.exact_step[n]]), label="exact step", **EXACT
-        )
+        run, n, first, colour = numbers.run, self.n, numbers.first, k_colour(self.K)
+        ground, shown = Ground(self.problem), pairs_of(self.problem).shown
+        ground.draw(left)
+        path = ground.xy(run.theta[: n + 2])
+        left.plot(*path[:, :-1], ".-", color=MUTED, linewidth=0.8, markersize=4)
+        left.plot(*path[:, first:-1], "o", color=colour, markersize=5, label="θₘ in the window")
+        left.plot(*path[:, n:], color=colour, linewidth=2.6, label="this step")
+        left.plot(*path[:, -1], "*", color=colour, markersize=11, label="θₙ₊₁")
+        left.plot(*ground.xy(run.theta[n] + np.outer([0, 1], run.exact_step[n])), label="exact step", **EXACT)
         if numbers.yours is not None:
-            path = numbers.yours[: n + 2].T
-            left.plot(*path, markersize=8, label="your rnpg", **YOURS_HOLLOW)
+            left.plot(*ground.xy(numbers.yours[: n + 2]), markersize=8, label="your rnpg", **YOURS_HOLLOW)
 
         right.axvspan(first - 0.5, n + 0.5, color=colour, alpha=0.1, linewidth=0)
-        m, pair = np.nonzero(run.counts[:first])
-        right.scatter(m, pair, DOT * run.counts[m, pair], marker="x", color="0.75", linewidths=0.8)
-        window = run.counts[first : n + 1]
+        areas = run.counts[:, shown] * DOT * 8 / max(run.counts[:, shown].sum(1).mean(), 8)
+        m, pair = np.nonzero(areas[:first])
+        right.scatter(m, pair, areas[m, pair], marker="x", color="0.75", linewidths=0.8)
+        window = areas[first : n + 1]
         m, pair = np.nonzero(window)
-        right.scatter(first + m, pair, DOT * (window * numbers.omega)[m, pair], color=colour, alpha=0.6, lw=0)
-        right.scatter(first + m, pair, DOT * window[m, pair], facecolor="none", edgecolor=INK, linewidths=0.7)
+        right.scatter(
+            first + m, pair, (window * numbers.omega[:, shown])[m, pair], color=colour, alpha=0.6, lw=0
+        )
+        right.scatter(first + m, pair, window[m, pair], facecolor="none", edgecolor=INK, linewidths=0.7)
         key(right, "area: times drawn", marker="o", fillstyle="none", color=INK, linewidth=0)
         key(right, "area: times drawn × ω", marker="o", color=colour, alpha=0.6, linewidth=0)
         key(right, "forgotten", marker="x", color="0.75", linewidth=0)
@@ -132,8 +144,8 @@ class WindowView(AnswerView[WindowNumbers]):
     def rows(self, numbers: WindowNumbers) -> list[Row]:
         window = numbers.run.counts[numbers.first : self.n + 1]
         path = enumerate(numbers.run.theta[: self.n + 2].tolist())
-        return [{"iteration": n, "theta_1": x, "theta_2": y} for n, (x, y) in path] + [
-            {"iteration": numbers.first + int(m), "pair": PAIRS[x]}
+        return [{"iteration": n} | {f"theta_{i}": x for i, x in enumerate(theta, 1)} for n, theta in path] + [
+            {"iteration": numbers.first + int(m), "pair": pairs_of(self.problem).names[x]}
             | {"count": int(window[m, x]), "omega": float(numbers.omega[m, x])}
             for m, x in np.argwhere(window)
         ]

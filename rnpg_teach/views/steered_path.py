@@ -1,7 +1,7 @@
-"""The bias of ĝ on twin when each run steers itself, and when all replay one recorded path."""
+"""The bias of ĝ when each run steers itself, and when all replay one recorded path."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,14 +10,16 @@ from matplotlib.axes import Axes
 from ..algorithm.run import run
 from ..algorithm.settings import Settings
 from ..analysis.bias import CLEAR, PooledBias, bias
-from ..model import checks, gallery
+from ..model import checks
 from ..model.checks import Array
+from ..model.numerals import number
+from ..model.problem import Problem
 from .controls import Choice, Control, Slider
 from .effort import Effort, remembered
-from .landscape import draw_landscape, landscape, plane
-from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, Look, k_colour, key, points
+from .scales import TOO_FEW
+from .stage import Ground, OnAnyProblem, leading
+from .style import EXACT, Look, k_colour, key, parameter_name, points
 from .view import Row, View
 
 STEPS, REPLICATIONS, SHOWN = 32, 4096, 12
@@ -30,17 +32,16 @@ class SteeringNumbers:
     bins: PooledBias
 
 
-def measure(settings: Settings, path: str, replications: int) -> SteeringNumbers:
-    twin = gallery.twin()
-    paths = run(twin, settings, steps=STEPS, replications=SHOWN, seed=1).theta
+def measure(problem: Problem, settings: Settings, path: str, replications: int) -> SteeringNumbers:
+    paths = run(problem, settings, steps=STEPS, replications=SHOWN, seed=1).theta
     recording = paths[0] if path == "frozen" else None
     # Another seed, so that no replication draws the batches that made the recording.
-    bins = bias(twin, settings, steps=STEPS, replications=replications, seed=0, path=recording).bins
+    bins = bias(problem, settings, steps=STEPS, replications=replications, seed=0, path=recording).bins
     return SteeringNumbers(paths if recording is None else paths[:1], bins)
 
 
 @dataclass(frozen=True)
-class SteeringView(View[SteeringNumbers]):
+class SteeringView(OnAnyProblem, View[SteeringNumbers]):
     path: str = "adaptive"
     K: int = 5
 
@@ -50,40 +51,51 @@ class SteeringView(View[SteeringNumbers]):
     }
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.one_of("path", self.path, list(PATHS))
 
     @property
     def settings(self) -> Settings:
-        return Settings(K=self.K, B=4, alpha=0.03)
+        return self.fitted(Settings(K=self.K, B=4, alpha=0.03))
 
     def compute(self, effort: Effort) -> SteeringNumbers:
-        return remembered(measure, self.settings, self.path, effort.allow(REPLICATIONS, 1024))
+        runs = effort.allow(self.runs(self.settings, STEPS, REPLICATIONS), 1024)
+        return remembered(measure, self.problem, self.settings, self.path, runs)
 
     def panels(self, numbers: SteeringNumbers) -> tuple[Panel, Panel]:
-        twin = gallery.twin()
+        # From one K and one path, so that the axis holds still.
+        usual = replace(self.settings, K=5)
+        probe = remembered(
+            measure, self.problem, usual, "adaptive", self.runs(usual, STEPS, REPLICATIONS) // 4
+        ).bins
+        reach = 1.3 * (np.abs(probe.gradient) + 2 * probe.gradient_se)[:, leading(self.problem)].max()
         ticks = tuple((j, _span(numbers.bins, j)) for j in range(len(numbers.bins.start)))
         iterations = Axis("iterations", -0.5, len(ticks) - 0.5, ticks=ticks)
         return (
-            Panel("Where θ goes", *plane(twin, landscape(twin, self.settings.damping))),
-            Panel("The bias of ĝ on the way", iterations, Axis("E[ĝ − ∇η]", -0.01, 0.01)),
+            Ground(self.problem).panel("Where θ goes"),
+            Panel("The bias of ĝ on the way", iterations, Axis.around("E[ĝ − ∇η]", -reach, reach)),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: SteeringNumbers) -> None:
-        twin, bins, colour = gallery.twin(), numbers.bins, k_colour(self.K)
-        draw_landscape(left, twin, landscape(twin, self.settings.damping), arrows=False)
-        left.plot(*numbers.paths.T, ".-", color=colour, linewidth=0.8, markersize=2.5)
+        ground, bins, colour = Ground(self.problem), numbers.bins, k_colour(self.K)
+        ground.draw(left)
+        left.plot(*ground.xy(numbers.paths), ".-", color=colour, linewidth=0.8, markersize=2.5)
         label = "every run replays this path" if self.path == "frozen" else f"{SHOWN} of the runs"
         key(left, label, color=colour, marker=".")
-        for i, (marker, face) in enumerate((("o", colour), ("s", "white"))):
-            x = np.arange(len(bins.start)) + 0.16 * (i - 0.5)
-            look: Look = {"color": colour, "marker": marker, "facecolor": face, "label": f"parameter {i + 1}"}
-            points(right, x, bins.gradient[:, i], bins.gradient_se[:, i], **look)
+        for i, marker, face, shift in zip(
+            leading(self.problem), "os", (colour, "white"), (-1, 1), strict=False
+        ):
+            x, name = np.arange(len(bins.start)) + 0.08 * shift, parameter_name(self.problem, i)
+            look: Look = {"color": colour, "marker": marker, "facecolor": face, "label": name}
+            points(right, x, bins.gradient[:, i], bins.gradient_se[:, i] * bins.enough, **look)
         right.axhline(0, label="no bias", **EXACT)
 
     def describe(self, numbers: SteeringNumbers) -> str:
         if self.K == 1:
             return "At K = 1 the bias is exactly 0 on either path: no batch is used after it has steered θ."
         norm = numbers.bins.gradient_norm
+        if not norm.enough[-1]:
+            return f"{TOO_FEW}, so the bias is unknown."
         size, error = norm.value[-1], norm.error[-1]
         verdict = "clear of the noise" if size > CLEAR * error else "which is no more than noise"
         return (

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from ..algorithm.settings import Settings
 from ..analysis.bias import Norm
+from ..model.names import short_names
+from ..model.numerals import number
 from ..model.problem import Problem
 from .controls import MAX_K
-from .numerals import number
 
 INK, MUTED, FAINT = "#1c2127", "#59636e", "#e4e7eb"
 ACCENT = "#c2500a"  # what is neither exact nor a K: the mean field, a tuned rival, a learner's answer
@@ -112,10 +113,5 @@ def parameter_name(problem: Problem, i: int) -> str:
     """θ, θ₂, or for a tabular policy θ[state, action]."""
     if problem.features is None:
         s, a = divmod(i, len(problem.mdp.actions))
-        return f"θ[{shorten(problem.mdp.states[s])}, {shorten(problem.mdp.actions[a])}]"
+        return f"θ[{short_names(problem.mdp.labels, 20)[s]}, {short_names(problem.mdp.actions, 10)[a]}]"
     return "θ" if problem.size == 1 else f"θ{str(i + 1).translate(_SUBSCRIPT)}"
-
-
-def shorten(name: str, width: int = 14) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= width else name[: width - 1] + "…"

@@ -15,8 +15,8 @@ from ..model.problem import Problem
 
 def scores(problem: Problem, pi: Array) -> Array:
     """ψ[s, a, i]: the problem's features, less their mean under pi[s, a]."""
-    assert problem.features is not None
-    return problem.features - np.einsum("sa,sai->si", pi, problem.features)[:, None]
+    features = np.eye(pi.size).reshape(*pi.shape, -1) if problem.features is None else problem.features
+    return features - np.einsum("sa,sai->si", pi, features)[:, None]
 
 
 def pair_terms(problem: Problem, theta: Array) -> tuple[Array, Array]:

@@ -6,8 +6,8 @@ from itertools import count, product
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from ..model.numerals import number
 from .axis import Axis
-from .numerals import number
 
 WIDEST = 5  # characters, besides a decimal point
 

@@ -36,7 +36,7 @@ def tune(problem: Problem, settings: Settings, steps: int, replications: int, se
 
     def height(place: int) -> float:
         rival = Experiment(problem, with_length(settings, stops[place]), steps, replications, seed)
-        ends = [step.after.eta for _, step in rival.watch("tuning") if step.n == steps - 1]
+        ends = [problem.own_start @ step.after.V for _, step in rival.watch("tuning") if step.n == steps - 1]
         return float(np.concatenate(ends).mean())
 
     # The α whose steps add up to the problem's time scale.

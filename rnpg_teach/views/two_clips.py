@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 
 from ..model import checks
 from ..model.checks import Array
+from ..model.numerals import number
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, Slider
 from .effort import Effort
-from .numerals import number
 from .panel import Axis, Panel
 from .style import EXACT, GUIDE, MUTED, YOURS, Look
 from .view import Row, tabulate

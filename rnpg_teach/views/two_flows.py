@@ -11,12 +11,12 @@ from ..analysis.ode import flow
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import Truth, exact, returns
+from ..model.numerals import number
 from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider, ladder
 from .effort import Effort, remembered
 from .landscape import draw_landscape, landscape
-from .numerals import number
 from .panel import Axis, Panel
 from .style import EXACT, GUIDE, INK, PLAIN, YOURS, Look
 from .view import Row, tabulate

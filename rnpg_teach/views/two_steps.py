@@ -1,4 +1,4 @@
-"""The smallest case with a bias, K = 2 and B = 1, by listing every first draw x on twin."""
+"""The smallest case with a bias, K = 2 and B = 1, by listing every first draw x."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,17 +10,18 @@ from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
 from ..analysis.bias import bias
-from ..model import checks, gallery
+from ..model import checks
 from ..model.checks import Array
 from ..model.exact import Truth
+from ..model.numerals import number
+from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
-from .numerals import number
 from .panel import Axis, Panel
-from .style import EXACT, GUIDE, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, points
+from .stage import OnAnyProblem, leading, leading_names, leading_parts, pairs_of
+from .style import EXACT, GUIDE, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, parameter_name, points
 from .terms import inverse_fisher, pair_terms
-from .twin import PAIR_AXIS, note_each_pair
 from .view import Row, tabulate
 
 ALPHAS = np.arange(21) / 10_000  # short of where a first step would reach the box
@@ -41,80 +42,96 @@ class TwoStepsNumbers(WithAnswer):
     simulated: Array  # [α, (mean, error), i]
 
 
-def outcomes(alpha: float) -> Outcomes:
+def outcomes(problem: Problem, alpha: float) -> Outcomes:
     """The first draw is half of the second window. The fresh half has no bias, so it is left out."""
-    twin = gallery.twin()
-    d, G = pair_terms(twin, twin.theta0)
-    after = Truth(twin, twin.project(twin.theta0[:, None] + alpha * inverse_fisher(twin) @ G.T))
-    drawn = np.diag(1 / d).reshape(after.occupancy.shape)  # replication x holds draw x, over its d
-    reused = after.policy.score_sum(drawn * after.occupancy * after.advantage) / (1 - twin.mdp.gamma)
-    return Outcomes(d, after.theta.T - twin.theta0, (reused - after.gradient) @ d / 2)
+    d, G = pair_terms(problem, problem.theta0)
+    after = Truth(problem, problem.project(problem.theta0[:, None] + alpha * inverse_fisher(problem) @ G.T))
+    drawn = np.diag(1 / np.where(d > 0, d, np.inf)).reshape(
+        after.occupancy.shape
+    )  # replication x holds draw x
+    reused = after.policy.score_sum(drawn * after.occupancy * after.advantage) / (1 - problem.mdp.gamma)
+    return Outcomes(d, after.theta.T - problem.theta0, (reused - after.gradient) @ d / 2)
 
 
-def simulate(alpha: float, replications: int, seed: int) -> Array:
+def simulate(problem: Problem, alpha: float, replications: int, seed: int) -> Array:
     settings = Settings(K=2, B=1, alpha=alpha, fisher="exact")
-    measured = bias(gallery.twin(), settings, steps=2, replications=replications, seed=seed)
+    measured = bias(problem, settings, steps=2, replications=replications, seed=seed)
     return np.array([measured.gradient[1], measured.gradient_se[1]])
 
 
 @dataclass(frozen=True)
-class TwoStepsView(AnswerView[TwoStepsNumbers]):
+class TwoStepsView(OnAnyProblem, AnswerView[TwoStepsNumbers]):
+    """`alpha` is as for `twin`, and is stretched to suit another problem."""
+
     alpha: float = 0.001
 
     exercise = "two_step_bias"
     controls: ClassVar[Mapping[str, Control]] = {"alpha": Slider("Step size α", ALPHAS.tolist())}
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.real("alpha", self.alpha, 0)
+        checks.within_limit("The pairs to list", self.problem.mdp.R.size, 400, "Use a smaller problem.")
 
     def compute(self, effort: Effort) -> TwoStepsNumbers:
-        replications = effort.allow(2**17, 2**13)
+        problem, pace = self.problem, self.pace
+        runs = effort.allow(self.runs(Settings(B=1), 1, 2**17), 2**13)
         return TwoStepsNumbers(
-            now=remembered(outcomes, self.alpha),
-            curve=np.array([remembered(outcomes, alpha).bias for alpha in ALPHAS]),
-            simulated=np.array([remembered(simulate, a, replications, k) for k, a in enumerate(SIMULATED)]),
+            now=remembered(outcomes, problem, pace * self.alpha),
+            curve=np.array([remembered(outcomes, problem, alpha).bias for alpha in pace * ALPHAS]),
+            simulated=np.array(
+                [remembered(simulate, problem, a, runs, k) for k, a in enumerate(pace * SIMULATED)]
+            ),
         )
 
     def ask(self, yours: Answer, numbers: TwoStepsNumbers) -> Array:
-        twin = gallery.twin()
-        return yours(partial(pair_terms, twin), twin.theta0, inverse_fisher(twin), self.alpha, shape=(2,))
+        problem, terms = self.problem, partial(pair_terms, self.problem)
+        return yours(
+            terms, problem.theta0, inverse_fisher(problem), self.pace * self.alpha, shape=(problem.size,)
+        )
 
     def panels(self, numbers: TwoStepsNumbers) -> tuple[Panel, Panel]:
-        steps = Axis.around("the first step", remembered(outcomes, ALPHAS[-1]).step, margin=0.15)
-        height = Axis.around("E[ĝ − ∇η] at n = 1", numbers.curve, margin=0.2)
+        pairs, shown, alphas = pairs_of(self.problem), leading(self.problem), self.pace * ALPHAS
+        longest = remembered(outcomes, self.problem, alphas[-1]).step[np.ix_(pairs.shown, shown)]
+        steps = Axis.around("the first step", longest, margin=0.15)
+        height = Axis.around("E[ĝ − ∇η] at n = 1", numbers.curve[:, shown], margin=0.2)
         return (
-            Panel("Each first draw: its chance, and the step it causes", PAIR_AXIS, steps, grid=False),
-            Panel("The bias after one step", Axis.around("step size α", ALPHAS, margin=0.03), height),
+            Panel("Each first draw: its chance, and the step it causes", pairs.axis, steps, grid=False),
+            Panel("The bias after one step", Axis.around("step size α", alphas, margin=0.03), height),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: TwoStepsNumbers) -> None:
-        now, colour = numbers.now, k_colour(2)
-        note_each_pair(left, now.chance)
-        right.plot(ALPHAS, numbers.curve, **EXACT)
-        key(right, "all 12 draws, enumerated", **EXACT)
-        for i, (name, face) in enumerate((("parameter 1", colour), ("parameter 2", "white"))):
-            left.bar(range(len(now.step)), now.step[:, i], 0.6, color=face, ec=colour, label=name)
-            points(right, SIMULATED, *numbers.simulated[..., i].T, color=colour, facecolor=face)
-            place = ALPHAS[-7], numbers.curve[-7, i]
+        now, colour, alphas, alpha = numbers.now, k_colour(2), self.pace * ALPHAS, self.pace * self.alpha
+        pairs, shown = pairs_of(self.problem), leading(self.problem)
+        pairs.note_each(left, now.chance)
+        right.plot(alphas, numbers.curve[:, shown], **EXACT)
+        key(right, f"all {np.count_nonzero(now.chance)} draws, enumerated", **EXACT)
+        for i, face in zip(shown, (colour, "white"), strict=False):
+            name = parameter_name(self.problem, i)
+            left.bar(
+                range(len(pairs.shown)), now.step[pairs.shown, i], 0.6, color=face, ec=colour, label=name
+            )
+            points(right, self.pace * SIMULATED, *numbers.simulated[..., i].T, color=colour, facecolor=face)
+            place = alphas[-7], numbers.curve[-7, i]
             right.annotate(name, place, (0, 22), textcoords="offset points", ha="center", **NOTE)
         key(right, "simulated", marker="o", color=colour, linewidth=0)
         right.axhline(0, color=MUTED, linewidth=0.6)
-        right.axvline(self.alpha, **GUIDE)
+        right.axvline(alpha, **GUIDE)
         if numbers.yours is not None:
-            right.plot([self.alpha] * 2, numbers.yours, markersize=10, label="yours", **YOURS_HOLLOW)
+            right.plot(
+                [alpha] * len(shown), numbers.yours[shown], markersize=10, label="yours", **YOURS_HOLLOW
+            )
 
     def describe(self, numbers: TwoStepsNumbers) -> str:
-        first, second = (number(round(part, 12)) for part in numbers.now.bias)
-        return f"At α = {self.alpha:g} the bias of the second estimate is ({first}, {second})."
+        bias = numbers.now.bias * (self.alpha > 0)  # at α = 0 all that is left is rounding
+        alpha = number(self.pace * self.alpha, 3)
+        parts = leading_parts(self.problem, bias) + leading_names(self.problem)
+        return f"At α = {alpha} the bias of the second estimate is {parts}."
 
     def rows(self, numbers: TwoStepsNumbers) -> list[Row]:
-        curve, mean, se = numbers.curve.T, numbers.simulated[:, 0].T, numbers.simulated[:, 1].T
-        rows = tabulate(series="enumerated", alpha=ALPHAS, bias_1=curve[0], bias_2=curve[1])
-        return rows + tabulate(
-            series="simulated",
-            alpha=SIMULATED,
-            bias_1=mean[0],
-            bias_2=mean[1],
-            bias_1_se=se[0],
-            bias_2_se=se[1],
-        )
+        def columns(values: Array, suffix: str = "") -> dict[str, Array]:
+            return {f"bias_{i + 1}{suffix}": values[:, i] for i in leading(self.problem)}
+
+        simulated = columns(numbers.simulated[:, 0]) | columns(numbers.simulated[:, 1], "_se")
+        rows = tabulate(series="enumerated", alpha=self.pace * ALPHAS, **columns(numbers.curve))
+        return rows + tabulate(series="simulated", alpha=self.pace * SIMULATED, **simulated)

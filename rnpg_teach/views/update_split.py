@@ -1,4 +1,4 @@
-"""RNPG's update on twin in three parts: the natural gradient, noise and bias.
+"""RNPG's update in three parts: the natural gradient, noise and bias.
 
 With the exact Fisher and M = (F + εI)⁻¹, the update before the clip is α_n M ∇η + α_n M (ĝ − ∇η).
 The bias is the mean of the second term, and the noise is the rest of it.
@@ -18,11 +18,13 @@ from ..algorithm.run import standard_error
 from ..algorithm.settings import Settings
 from ..algorithm.window import SlidingMean
 from ..analysis.bias import Norm
-from ..model import checks, gallery
+from ..model import checks
 from ..model.checks import Array
+from ..model.problem import Problem
 from .controls import Control, Slider
 from .effort import Effort, remembered
 from .panel import Axis, Panel
+from .stage import OnAnyProblem
 from .style import ACCENT, INK, k_colour, key, length_or_bound, points
 from .view import Row, View
 
@@ -39,14 +41,14 @@ class Split:
     summed: dict[str, Norm]
 
 
-def split(settings: Settings, replications: int) -> Split:
-    twin, alphas = gallery.twin(), settings.step_sizes(STEPS)
-    gradient, error, quiet = np.empty((3, STEPS, twin.size, replications))
-    for rows, step in Experiment(twin, settings, STEPS, replications, 0).watch("split"):
+def split(problem: Problem, settings: Settings, replications: int) -> Split:
+    alphas = settings.step_sizes(STEPS)
+    gradient, error, quiet = np.empty((3, STEPS, problem.size, replications))
+    for rows, step in Experiment(problem, settings, STEPS, replications, 0).watch("split"):
         truth, n = step.truth, step.n
         if n == 0:
             own_errors = SlidingMean(settings.K)
-        fresh = truth.policy.score_sum(step.batch * truth.advantage) / (1 - twin.mdp.gamma)
+        fresh = truth.policy.score_sum(step.batch * truth.advantage) / (1 - problem.mdp.gamma)
         true, reused, own = (
             truth.policy.natural(truth.occupancy, g, settings.damping)
             for g in (truth.gradient, step.gradient, fresh)
@@ -72,21 +74,27 @@ def _mean(samples: Array) -> Norm:
 
 
 @dataclass(frozen=True)
-class SplitView(View[Split]):
+class SplitView(OnAnyProblem, View[Split]):
     decay: float = 0.0
     K: int = 5
 
     controls: ClassVar[Mapping[str, Control]] = {"K": Slider("Window K", WINDOWS)}
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.whole("K", self.K, WINDOWS[0], WINDOWS[-1])
 
     @property
     def settings(self) -> Settings:
-        return Settings(K=self.K, B=8, alpha=0.02, decay=self.decay, fisher="exact")
+        return self.fitted(Settings(K=self.K, B=8, alpha=0.02, decay=self.decay, fisher="exact"))
 
     def compute(self, effort: Effort) -> Split:
-        return remembered(split, self.settings, effort.allow(REPLICATIONS, 32))
+        return remembered(
+            split,
+            self.problem,
+            self.settings,
+            effort.allow(self.runs(self.settings, STEPS, REPLICATIONS), 32),
+        )
 
     def panels(self, numbers: Split) -> tuple[Panel, Panel]:
         iterations = Axis(

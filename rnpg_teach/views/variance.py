@@ -12,11 +12,11 @@ from ..analysis.simulated_variance import LONG, Spread, piled_up_noise, redraw_w
 from ..analysis.variance import KINDS, variance_by_length
 from ..model.checks import Array
 from ..model.exact import Truth
+from ..model.numerals import number
 from ..model.problem import Problem
 from .controls import MAX_K
 from .effort import HURRIED_SECONDS, USUAL_SECONDS, Effort, affordable, refuse_if_hopeless, remembered
 from .ellipse import ellipse
-from .numerals import number
 from .panel import Axis, Panel, window_axis
 from .scales import TOO_FEW, nothing_to_learn
 from .style import (

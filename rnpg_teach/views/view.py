@@ -5,7 +5,9 @@ import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from os import PathLike
+from functools import partial
+from os import PathLike, fspath
+from pathlib import Path
 from typing import IO, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -21,6 +23,7 @@ from ..analysis.table import Table
 from ..model import checks, gallery
 from ..model.mdp import MDP
 from ..model.problem import Problem, check_problem
+from ..model.writing import write_file
 from .controls import CONTROLS, Control, nearest
 from .effort import USUAL_SECONDS, Effort, affordable
 from .overflow import mark_overflow
@@ -140,7 +143,13 @@ class View(ABC, Generic[Numbers]):
             small: Look = NOTE | {"fontsize": 7.5, "va": "top"}
             figure.text(0.01, 0, "\n".join(lines), **small)
             page = Bbox.from_extents(0, -0.08 - 0.13 * len(lines), *figure.get_size_inches())
-        figure.savefig(path, format=format, dpi="figure", facecolor="white", bbox_inches=page)
+        draw = partial(figure.savefig, dpi="figure", facecolor="white", bbox_inches=page)
+        if not isinstance(path, str | PathLike):
+            draw(path, format=format)
+            return
+        picture, ending = io.BytesIO(), Path(path).suffix[1:]
+        draw(picture, format=format or ending or "png")
+        write_file(path if format or ending else f"{fspath(path)}.png", picture.getvalue())
 
     def png(self, *, signed: bool = False) -> bytes:
         picture = io.BytesIO()
@@ -203,7 +212,8 @@ class RunView(View[Numbers]):
 
     def about(self) -> Row:
         settings = {name: "off" if value is None else value for name, value in asdict(self.settings).items()}
-        where = {"problem": self.problem.name, "gamma": self.problem.mdp.gamma}
+        where: Row = {"problem": self.problem.name, "gamma": self.problem.mdp.gamma}
+        where["start"] = "own" if self.problem.as_judged is self.problem else "anywhere"
         return where | settings | {"replications": self.replications, "seed": self.seed}
 
     def with_K(self, K: int) -> Settings:

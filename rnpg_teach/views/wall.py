@@ -13,13 +13,13 @@ from ..analysis.ode import ode, wall_force
 from ..model import checks, gallery
 from ..model.checks import Array
 from ..model.exact import exact, returns
+from ..model.numerals import number
 from ..model.optimum import best_in_box
 from ..model.problem import Problem
 from .answer import Answer, AnswerView, WithAnswer
 from .controls import Control, Slider
 from .effort import Effort, remembered
 from .landscape import Landscape, draw_landscape, landscape
-from .numerals import number
 from .panel import Axis, Panel
 from .style import EXACT, GUIDE, INK, MUTED, NOTE, YOURS_HOLLOW, key
 from .view import Row, tabulate

@@ -143,7 +143,7 @@ def test_saved_files_name_their_problem_and_settings(opened):
     assert all(row.items() >= said.items() for row in board.state.view.table())
     svg = io.BytesIO()
     board.state.view.save(svg, format="svg", signed=True)
-    assert b"problem=kakade, gamma=0.8, K=3" in svg.getvalue()
+    assert b"problem=kakade, gamma=0.8, start=own, K=3" in svg.getvalue()
 
 
 def test_closing_leaves_no_widget_behind():

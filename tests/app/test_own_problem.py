@@ -55,6 +55,7 @@ def test_an_upload_outlasts_a_reset_and_a_look_at_another_problem(board):
 
 def test_an_archive_brings_its_own_gamma(board, tmp_path):
     rt.save(rt.gallery.twin().mdp.with_gamma(0.77), tmp_path / "a.npz")
+    board.knobs["gamma"].widget.value = 0.5
     upload(board, "a.npz", (tmp_path / "a.npz").read_bytes())
     assert board.knobs["gamma"].value == 0.77
 
@@ -68,8 +69,8 @@ def test_a_failed_upload_changes_nothing(board, content, words):
     upload(board, "exam.csv", TEMPLATE)
     before = board.state
     upload(board, "<b>.csv", content)
-    assert words in board.notice.value
-    assert "<b>" not in board.notice.value
+    assert words in board.upload_notice.value
+    assert "<b>" not in board.upload_notice.value
     assert (board.state, board.picture.view, board.picture.error) == (before, before.view, None)
 
 
@@ -84,7 +85,7 @@ def test_a_link_to_an_upload_asks_for_the_file_and_shows_nothing_else(board, sam
     assert other.state.query() == board.state.query()
     upload(other, "exam.csv", TEMPLATE if same else TEMPLATE.replace(b"10", b"20"))
     assert other.picture.view.settings == board.picture.view.settings
-    assert ("not the very file" in other.notice.value) != same
+    assert ("not the very file" in other.upload_notice.value) != same
     other.close()
 
 
@@ -98,6 +99,38 @@ def test_the_copied_python_rebuilds_the_problem(board, problem, tmp_path, monkey
     exec(python_for(state), script)
     assert script["view"].table() == state.view.table()
     assert ("needs the file" in python_for(state)) == (problem == "file")
+
+
+def test_an_upload_brings_its_policy_class_and_its_card(board):
+    upload(board, "a.xlsx", (shipped_notebooks() / "template_with_features.xlsx").read_bytes())
+    assert board.picture.view.problem.theta0.tolist() == [0, -2]
+    assert "linear in features, with 2 parameters" in board.card.value
+    upload(board, "typo.csv", b"state,action,next_state,probability,reward\nlow,x,low,1,1\nlwo,x,low,1,0")
+    for shown in board.card, board.upload_notice:
+        assert "Nothing leads to “lwo”" in shown.value
+
+
+def test_a_dashboard_opens_on_a_problem_from_a_notebook(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    problem = rt.gallery.twin().starting_at([1, 1])
+    board = Dashboard(problem, "view=variance&K=3&replications=8")
+    assert (board.picture.view.problem, board.picture.view.settings.K) == (problem, 3)
+    script = {"problem": problem}
+    exec(python_for(board.state), script)
+    assert script["view"] == board.state.view
+    board.buttons["Reset"].click()
+    assert board.picture.view.problem is problem
+    board.close()
+
+
+def test_the_start_is_in_the_link_and_in_the_copied_python(board, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    board.knobs["start"].widget.value = "anywhere"
+    assert board.picture.view.problem.mdp.rho0 == pytest.approx([1 / 6] * 6)
+    assert State.from_query(board.state.query())[0].view == board.state.view
+    script = {}
+    exec(python_for(board.state), script)
+    assert script["view"].table() == board.state.view.table()
 
 
 def test_the_opening_batch_makes_up_for_terminal_draws():

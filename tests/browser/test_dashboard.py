@@ -28,7 +28,7 @@ def test_the_copied_link_has_no_token_and_reopens_the_state(page, dashboard):
     page.get_by_label("Problem").select_option(label="kakade")
     page.wait_for_url("**problem=kakade**")
     page.get_by_role("slider", name="Batch size").press("ArrowRight")
-    page.wait_for_url("**view=learning&problem=kakade&gamma=0.9&K=5&B=16&**")
+    page.wait_for_url("**view=learning&problem=kakade&gamma=0.9&start=own&K=5&B=16&**")
     sentence = settled(page, "best α")
     page.get_by_role("button", name="Copy link").click()
     link = page.evaluate("navigator.clipboard.readText()")
@@ -135,6 +135,14 @@ def test_taxi_shows_its_progress_and_then_its_picture(page, dashboard):
     settled(page, "the MDP itself 6.32746")
 
 
+def test_a_refused_upload_is_in_sight_in_a_half_width_window(page, dashboard):
+    page.set_viewport_size({"width": 683, "height": 768})
+    page.goto(dashboard.url())
+    settled(page, "K = 5")
+    upload(page, "notes.txt", b"no table here")
+    expect(page.get_by_role("alert").filter(has_text="No header")).to_be_in_viewport()
+
+
 def test_the_template_goes_out_and_comes_back_as_an_upload(page, dashboard):
     page.goto(dashboard.url("view=learning"))
     settled(page, "K = 5")
@@ -146,9 +154,9 @@ def test_the_template_goes_out_and_comes_back_as_an_upload(page, dashboard):
     expect(page.get_by_label("Problem")).to_have_value("<b>$x$.csv")
 
     upload(page, "<b>$x$.csv", template.replace(b"0.7", b"0.5"))
-    expect(page.locator(".rt-notice")).to_contain_text("<b>$x$.csv: The probabilities of state 'rested'")
+    expect(page.locator(".rt-uploaded")).to_contain_text("<b>$x$.csv: The probabilities of state 'rested'")
     upload(page, "huge.csv", b" " * 12_000_000)
-    expect(page.get_by_role("alert").last).to_contain_text("huge.csv is past the limit of 8 MB")
+    expect(page.locator(".rt-own").get_by_role("alert")).to_contain_text("huge.csv is past the limit of 8 MB")
     assert settled(page, "K = 5") == sentence
 
     page.get_by_role("slider", name="Batch size").press("ArrowRight")

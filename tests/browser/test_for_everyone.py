@@ -26,6 +26,7 @@ def test_the_keyboard_reaches_and_works_every_kind_of_control(page, dashboard):
         (page.get_by_role("button", name="Learning"), "Enter", "view=learning"),
         (slider_k(page), "ArrowRight", "K=6"),
         (page.get_by_label("Problem"), "ArrowDown", "problem=tilted_twin"),
+        (page.get_by_label("Start", exact=True), "ArrowDown", "start=anywhere"),
         (page.get_by_role("slider", name="Batch size"), "ArrowRight", "B=16"),
         (page.get_by_label("Seed"), "ArrowUp", "seed=1"),
         (page.get_by_role("button", name="Advanced"), "Enter", ""),
@@ -69,12 +70,8 @@ def test_a_phone_stacks_the_panels_and_never_scrolls_sideways(page, dashboard):
     left, right = (half.bounding_box() for half in page.locator(".rt-frame img").all())
     assert left["width"] == right["width"] > 300
     assert right["y"] >= left["y"] + left["height"]
-    assert (
-        page.evaluate(
-            "Math.max(...[...document.querySelectorAll('.rt *')].map(e => e.getBoundingClientRect().right))"
-        )
-        <= 360
-    )
+    parts = "[...document.querySelectorAll('.rt :not(.rt-rows *)')]"  # a card's table scrolls by itself
+    assert page.evaluate(f"Math.max(...{parts}.map(e => e.getBoundingClientRect().right))") <= 360
 
 
 def test_a_lesson_is_legible_in_the_dark_theme(page, lab):

@@ -1,13 +1,16 @@
 """The static site, opened from a plain folder with no server and no network."""
 
+import os
 import re
+import signal
 import subprocess
 from urllib.parse import urldefrag
 
+import psutil
 import pytest
 from pages import picture_changes, serious_faults
 from playwright.sync_api import expect
-from servers import RNPG_TEACH
+from servers import RNPG_TEACH, wait_until
 
 from rnpg_teach.course.solved import exercises_of, lessons
 from rnpg_teach.launch.notebooks import shipped_notebooks
@@ -64,6 +67,24 @@ def test_someone_elses_folder_is_left_alone(tmp_path):
     refused = subprocess.run([RNPG_TEACH, "site", tmp_path], capture_output=True, text=True)
     assert "holds other files" in refused.stderr
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("mishap", ["Ctrl-C", "a failed write"])
+def test_a_build_that_is_cut_short_ends_with_one_line(tmp_path, mishap):
+    (tmp_path / ".rnpg-teach-site").touch()
+    if mishap == "a failed write":
+        (tmp_path / "frames/00_overview-0-1.webp").mkdir(parents=True)
+    build = subprocess.Popen(
+        [RNPG_TEACH, "site", tmp_path], stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    wait_until(lambda: any(tmp_path.glob("frames/*-0.webp")))
+    kernels = psutil.Process(build.pid).children()
+    if mishap == "Ctrl-C":
+        os.killpg(build.pid, signal.SIGINT)
+    (line,) = build.communicate()[1].splitlines()
+    assert ("Interrupted" if mishap == "Ctrl-C" else "00_overview-0-1.webp") in line
+    assert build.returncode == (130 if mishap == "Ctrl-C" else 1)
+    assert not psutil.wait_procs(kernels, timeout=30)[1]
 
 
 def test_a_long_slider_keeps_its_ends_its_opening_and_the_round_values():

@@ -7,11 +7,12 @@ import rnpg_teach as rt
 from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson03 import check
 from rnpg_teach.course.lesson03 import rnpg as solution
-from rnpg_teach.views.importance_weights import DIRECTION, WeightsView
+from rnpg_teach.views.importance_weights import WeightsView
 from rnpg_teach.views.sliding_window import STEPS, WindowView
-from rnpg_teach.views.twin import PAIRS
+from rnpg_teach.views.stage import TWIN_PAIRS as PAIRS
 
 TWIN = rt.gallery.twin()
+DIRECTION = np.array([1, -1])  # in which the gap opens
 
 
 def test_a_gap_of_two_nears_the_best_policy_and_leaves_a_third_of_the_batch():

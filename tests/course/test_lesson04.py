@@ -155,7 +155,7 @@ def test_with_decay_only_the_natural_gradient_keeps_adding_up():
 
 def test_the_splits_bias_obeys_the_first_order_law():
     settings = rt.Settings(K=5, B=8, alpha=1e-6, fisher="exact")
-    parts, M = split(settings, 256), np.linalg.inv(rt.exact(TWIN).fisher + 0.01 * np.eye(2))
+    parts, M = split(TWIN, settings, 256), np.linalg.inv(rt.exact(TWIN).fisher + 0.01 * np.eye(2))
     assert parts.each["natural gradient"].value[0] == pytest.approx(
         1e-6 * np.linalg.norm(M @ rt.exact(TWIN).gradient), rel=1e-3
     )

@@ -52,7 +52,7 @@ def test_answers_written_another_way_pass():
 
 
 def test_step_1_is_halved_and_step_3_passes_but_loses():
-    run = searches(0.1, 0)
+    run = searches(TWIN, 0.1, 0)
     assert [bool(trial.passes[0]) for trial in run[1].tried] == [False, True]
     assert run[1].tried[0].kl[0] > 0.1
     assert run[1].gained > 0
@@ -65,7 +65,7 @@ def test_step_1_is_halved_and_step_3_passes_but_loses():
 @pytest.mark.parametrize("delta", [0.01, 0.1, 1.0])
 def test_the_search_shown_is_the_one_that_the_loop_made(delta):
     theta = rt.run(TWIN, replace(SETTINGS, trust_region=delta), steps=STEPS, replications=1).theta[0]
-    for n, search in enumerate(searches(delta, 0)):
+    for n, search in enumerate(searches(TWIN, delta, 0)):
         assert_allclose(search.tried[-1].theta[:, 0] if search.moved else theta[n], theta[n + 1])
 
 
@@ -99,9 +99,9 @@ def test_the_two_tests_are_the_lessons_means_over_the_window():
         assert_allclose([row["theta1"], row["theta2"]], point)
         assert_allclose([row["estimated_kl"], row["surrogate"]], kl_and_surrogate(point), atol=1e-12)
         assert row["true_gain"] == pytest.approx(plain.truth(TWIN, point).eta - now.eta, abs=1e-12)
-    numbers = view.numbers()
-    there = plain.truth(TWIN, numbers.mesh[:, 20, 70])
-    assert numbers.divergence[20, 70] == pytest.approx(now.d @ np.log(now.pi / there.pi).ravel())
+    mesh, divergence = view.numbers().search.over_the_box()
+    there = plain.truth(TWIN, mesh[:, 20, 70])
+    assert divergence[20, 70] == pytest.approx(now.d @ np.log(now.pi / there.pi).ravel())
 
 
 def test_the_kl_has_the_same_ellipse_in_both_directions():
@@ -119,13 +119,13 @@ def test_the_table_of_costs():
     assert round(np.linalg.norm(numbers.gradient), 2) == 0.15
     assert round(noise[3] / noise[0]) == 5
     assert np.hypot(bias[2], noise[2]) < noise[0]
-    assert (np.diff([plain.truth(TWIN, theta).eta for theta in frozen_path()]) > 0).all()
+    assert (np.diff([plain.truth(TWIN, theta).eta for theta in frozen_path(TWIN)]) > 0).all()
 
 
 @pytest.mark.parametrize("name", SHORTCUTS)
 def test_a_bias_needs_reuse_and_ignores_the_batch_size(name):
-    assert cost(replace(SHORTCUTS[name], K=1)).bias == 0
-    small, large = (cost(replace(SHORTCUTS[name], K=20, B=B)) for B in (16, 256))
+    assert cost(TWIN, replace(SHORTCUTS[name], K=1)).bias == 0
+    small, large = (cost(TWIN, replace(SHORTCUTS[name], K=20, B=B)) for B in (16, 256))
     assert small.bias == large.bias
     assert small.noise == pytest.approx(4 * large.noise)
 
@@ -174,7 +174,7 @@ def test_learning_with_the_shortcuts():
     practical = {"weights": "policy", "clip": CAP}
     assert final(K=20, **practical).mean() == pytest.approx(final(K=20).mean(), abs=0.005)
     last_window = run(K=20, B=64, trust_region=0.003, **practical).theta[:, -20:]
-    assert last_window.var(1).sum(1).mean() < frozen_path().var(0).sum() / 4
+    assert last_window.var(1).sum(1).mean() < frozen_path(TWIN).var(0).sum() / 4
     exact = final(K=1, **practical)
     fresh, stale = (final(K=K, advantage="rollout", **practical) for K in (1, 20))
     for better, worse in (exact, fresh), (fresh, stale):

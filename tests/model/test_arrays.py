@@ -100,3 +100,18 @@ def test_a_huge_mdp_is_refused_before_it_is_made_dense(matrices):
 def test_a_mask_is_never_dropped():
     with pytest.raises(ValueError, match="R has masked entries"):
         rt.MDP(FOREST_P, np.ma.masked_equal(FOREST_R, 1), 0.9, actions_first=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((np.eye(2)[[0, 1, 1]], [5, 10, -1], 0.9), r"pair form.*P\[s_indices, a_indices\] = Q"),
+        ((FOREST_P.swapaxes(0, 1), FOREST_R.T, 0.9), r"pass its transpose, R\.T"),
+        (({0: {0: [(1, 0, 0, False)]}}, [0], 0.9), r"rt\.from_gymnasium\(P"),
+        (([[[1]]], [0], 1), r"can be infinite.*gamma=0\.999"),
+        (([[[1]]], [0], 0), "gamma=1e-9"),
+    ],
+)
+def test_another_form_is_told_what_to_do(arguments, words):
+    with pytest.raises(ValueError, match=words):
+        rt.MDP(*arguments)

@@ -17,7 +17,7 @@ def test_every_result_shows_itself_briefly():
     problem, settings = rt.gallery.grid(), rt.Settings()
     for shown, word in [
         (problem, "tabular"),
-        (problem.mdp, "16 in all"),
+        (problem.mdp, "r1c1"),
         (rt.exact(problem), "occupancy"),
         (rt.optimal(problem.mdp), "eta"),
         (rt.best_in_box(problem), "theta"),

@@ -1,11 +1,30 @@
 """Each picture of each lesson, solved, as it opens and at both ends of each control."""
 
+from functools import partial
+
 import nbformat
 import pytest
-from pictures import cut_off, laid_out, unmarked
+from pictures import cut_off, laid_out, sparse_mdp, unmarked
 
+import rnpg_teach as rt
+from rnpg_teach.course import Yours
 from rnpg_teach.course.solved import exercises_of, lessons, solved
 from rnpg_teach.launch.notebooks import shipped_notebooks
+from rnpg_teach.views import (
+    bias_slope,
+    clock,
+    filling_in,
+    importance_weights,
+    line_search,
+    overshoot,
+    pile_up,
+    shortcuts,
+    sliding_window,
+    steered_path,
+    two_steps,
+    update_split,
+)
+from rnpg_teach.views.reuse_map import ReuseMapView
 
 
 def pictures_of(lesson, monkeypatch):
@@ -29,3 +48,44 @@ def test_nothing_leaves_the_axes_unmarked_and_no_legend_is_cut(lesson, monkeypat
     for view in views:
         figure = laid_out(view)
         assert (unmarked(figure), cut_off(figure)) == ([], []), view
+
+
+ANY_PROBLEM = [
+    bias_slope.SlopeView,
+    clock.ClockView,
+    filling_in.FillingInView,
+    importance_weights.WeightsView,
+    line_search.LineSearchView,
+    overshoot.OvershootView,
+    pile_up.PileUpView,
+    shortcuts.ShortcutsView,
+    sliding_window.WindowView,
+    steered_path.SteeringView,
+    two_steps.TwoStepsView,
+    update_split.SplitView,
+    partial(ReuseMapView, replications=8),
+]
+OTHERS = {
+    "one parameter": rt.gallery.corridor(),
+    "typed features": rt.load_problem(shipped_notebooks() / "template_with_features.xlsx"),
+    "tabular": rt.Problem(sparse_mdp(7, 3, scale=1e4, shift=-5e3)),
+}
+
+
+@pytest.mark.parametrize("problem", OTHERS.values(), ids=OTHERS)
+@pytest.mark.parametrize("kind", ANY_PROBLEM, ids=lambda kind: getattr(kind, "func", kind).__name__)
+def test_a_picture_that_is_not_about_one_problem_takes_any(kind, problem):
+    view = kind(problem=problem)
+    if hasattr(view, "exercise") and (problem.features is not None or view.exercise != "rnpg"):
+        every = {
+            name: each
+            for path in lessons(shipped_notebooks())
+            for name, each in exercises_of(path).by_name.items()
+        }
+        view = view.but(yours=Yours(every[view.exercise].solution))
+        # The solutions divide by d, which is 0 for an unavailable action.
+        assert view.caption().endswith("passes its check.") or not problem.mdp.available.all()
+    figure = laid_out(view)
+    assert (unmarked(figure), cut_off(figure)) == ([], [])
+    assert "nan" not in view.csv() + view.describe(view.numbers())
+    assert view.table() != view.but(problem=rt.gallery.twin()).table()

@@ -6,10 +6,10 @@ from scipy.integrate import solve_ivp
 
 import rnpg_teach as rt
 from rnpg_teach.analysis.ode import exact_npg
+from rnpg_teach.model.numerals import number, with_error
 from rnpg_teach.views import BiasView, LearningView, OdeView, VarianceView
 from rnpg_teach.views.canvas import render
 from rnpg_teach.views.effort import Effort
-from rnpg_teach.views.numerals import number, with_error
 
 
 def test_the_bias_is_clear_of_its_noise_zero_at_k_1_and_shrinks():

@@ -17,11 +17,20 @@ _TRUE = re.compile(r"true|yes|[tyx]|1([.,]0+)?|wahr|vrai|verdadero|verdadeiro|ve
 _FALSE = re.compile(r"|false|no|[fn]|0([.,]0+)?|falsch|faux|falso|onwaar", re.IGNORECASE)
 
 
+class Unsaved(str):
+    """A workbook's formula that has no saved value."""
+
+
 def text(cell: Any) -> str:
     """A workbook's cell as a CSV would hold it."""
     if isinstance(cell, str):
         return cell.strip()
     return "" if cell is None else str(cell).removesuffix(".0")
+
+
+def blank(cell: Any) -> bool:
+    """In a column that holds no names. R writes NA where others write nothing."""
+    return text(cell) in ("", "NA")
 
 
 def name(cell: Any) -> str:
@@ -36,13 +45,13 @@ def gist(name: str) -> str:
 
 
 def flag(cell: Any) -> bool:
-    if not _is_flag(cell):
+    if not is_flag(cell):
         raise ValueError(f"{text(cell)!r} is neither true nor false")
     return bool(_TRUE.fullmatch(text(cell)))
 
 
-def _is_flag(cell: Any) -> bool:
-    return bool(_TRUE.fullmatch(text(cell)) or _FALSE.fullmatch(text(cell)))
+def is_flag(cell: Any) -> bool:
+    return blank(cell) or bool(_TRUE.fullmatch(text(cell)) or _FALSE.fullmatch(text(cell)))
 
 
 def number(cell: Any, marks: str = ".,") -> float:
@@ -70,9 +79,23 @@ def probability(cell: Any) -> float:
     return value
 
 
+def rounding(cell: Any) -> float:
+    """How far rounding may have moved a typed probability. 0.5 counts as 0.50, and 1/3 and 1 as exact."""
+    if not (match := re.fullmatch(r"(\d*)(?:[.,](\d*))?\s*(%?)", text(cell))):
+        return 0.0
+    places = len(match[2] or "") + 2 * len(match[3])
+    return 0.0 if number(cell) in (0, 1) else 0.5 * 10.0 ** -max(places, 2)
+
+
+def bound(cell: Any) -> float:
+    """A number, or an infinity."""
+    typed = text(cell).casefold().replace("−", "-").replace("∞", "inf")
+    return float(typed) if re.fullmatch(r"[+-]?inf(inity)?", typed) else number(cell)
+
+
 def chance(cell: Any) -> float:
     """A probability, where true stands for 1 and false for 0."""
-    return float(flag(cell)) if _is_flag(cell) else probability(cell)
+    return float(flag(cell)) if is_flag(cell) else probability(cell)
 
 
 def decimal_marks(cells: Iterable[Any], usual: str) -> str:

@@ -1,35 +1,48 @@
-"""Load and save an MDP as CSV, TSV, .xlsx or .npz."""
+"""Load an MDP, with its policy class if it has one, from CSV, TSV, .xlsx or .npz."""
 
+import codecs
 import csv
 import io
-import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from .. import checks
-from ..mdp import MDP, Grid, check_mdp
+from ..display import listing
+from ..mdp import MDP
+from ..problem import Problem
 from . import cells
-from .outcomes import Start, start_distribution
-from .table import MAX_ROWS, REQUIRED, TITLE_ROWS, Rows, from_rows, likeness, mistaken_for, to_rows
+from .archive import read_archive
+from .outcomes import NO_DISCOUNT, Start
+from .policy_class import PAIR, read_features, read_parameters
+from .sheet import MAX_ROWS, REQUIRED, TITLE_ROWS, Rows, Sheet, likeness
+from .suspects import named_like
+from .table import from_sheet, missing, outcomes_sheet, own_gamma
+from .workbook import is_policy_sheet, read_workbook, refuse_suspect_sheet
 
 MAX_BYTES = 4e8  # of a file, and of a workbook or an archive once unpacked
-ARCHIVE_EXTRAS = ("gamma", "states", "actions", "actions_first")
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 SUFFIXES = (*SEPARATORS, ".xlsx", ".npz")
 
 
 def load(path: str | PathLike[str], *, gamma: float | None = None, start: Start | None = None) -> MDP:
-    """The MDP in a file. Only an .npz can hold its own γ.
+    """The MDP in a file. `gamma` is needed unless the file holds its own.
 
     `start` overrides the file's: a state's name, a mapping of names to probabilities, or an array.
     """
-    file = _path(path)
+    return load_problem(path, gamma=gamma, start=start).mdp
+
+
+def load_problem(
+    path: str | PathLike[str], *, gamma: float | None = None, start: Start | None = None
+) -> Problem:
+    """`load`, with the file's features, θ0 and box. Without those the problem is tabular."""
+    suffix_of(path)
+    file = Path(path)
     checks.within_limit(
         f"The size of {file.name}, in bytes,", file.stat().st_size, MAX_BYTES, "Use a smaller MDP."
     )
@@ -43,150 +56,100 @@ def parse(
     gamma: float | None,
     start: Start | None = None,
     default_gamma: float | None = None,
-) -> MDP:
-    """`load`, for a file that is already in memory. `default_gamma` serves where there is no other."""
-    suffix = _suffix(name)
-    try:
+) -> Problem:
+    """`load_problem`, for a file that is already in memory. `default_gamma` serves if there is no other."""
+    suffix = suffix_of(name)
+    with _within(name):
         if not content:
             raise ValueError("The file is empty.")
-        if suffix == ".npz":
-            return _from_archive(content, gamma, start, default_gamma)
-        if (gamma := default_gamma if gamma is None else gamma) is None:
-            raise ValueError("A table does not hold a discount. Give one, as in gamma=0.9.")
-        if suffix == ".xlsx":
-            return from_rows(_workbook_rows(content), gamma, start)
-        rows, separator = _text_rows(content)
-        # Semicolons come from places where 1.000 is a thousand, so there no mark is taken on trust.
-        return from_rows(rows, gamma, start, usual_marks="" if separator == ";" else ".")
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{name}: {error}") from None
-
-
-def save(mdp: MDP, path: str | PathLike[str]) -> None:
-    """Write what `load` reads back as the same MDP. A failure leaves any old file as it was."""
-    check_mdp(mdp)
-    file = _path(path).resolve()
-    suffix = _suffix(Path(path).name)
-    with TemporaryDirectory(dir=file.parent) as folder:
-        draft = Path(folder, f"draft{suffix}")
-        if suffix == ".npz":
-            _write_archive(mdp, draft)
-        elif suffix == ".xlsx":
-            _write_workbook(list(to_rows(mdp)), draft)
+        if suffix in SEPARATORS:
+            rows, marks, notes = _text_rows(content)
+            sheets = {"": rows}
         else:
-            # The byte-order mark tells Excel that this is UTF-8.
-            with draft.open("w", encoding="utf-8-sig", newline="") as text:
-                rows = (map(cells.inert, row) for row in to_rows(mdp))
-                csv.writer(text, delimiter=SEPARATORS[suffix]).writerows(rows)
-        draft.replace(file)
+            _check_unpacked_size(content)
+            if suffix == ".npz":
+                return read_archive(content, name, gamma, start, default_gamma)
+            sheets, marks, notes = read_workbook(content), ".", []
+        mdp, policy_class, more = _from_sheets(sheets, marks, gamma, start, default_gamma)
+        return Problem(mdp.described(notes=(*mdp.about.notes, *more, *notes)), name=name, **policy_class)
 
 
-def _path(path: str | PathLike[str]) -> Path:
+def suffix_of(path: str | PathLike[str]) -> str:
     if not isinstance(path, str | PathLike):
         raise ValueError(f'path must name a file, such as "mdp.csv", but its type is {type(path).__name__}')
-    return Path(path)
-
-
-def _suffix(name: str) -> str:
-    suffix = Path(name).suffix.lower()
-    checks.one_of(f"The ending of {name}", suffix, SUFFIXES)
+    checks.one_of(f"The ending of {Path(path).name}", suffix := Path(path).suffix.lower(), SUFFIXES)
     return suffix
 
 
-def _text_rows(content: bytes) -> tuple[Rows, str]:
-    """The rows, and the separator that makes a header of one of them."""
-    from bs4.dammit import UnicodeDammit
+def _from_sheets(
+    sheets: dict[str, Rows], marks: str, gamma: float | None, start: Start | None, default_gamma: float | None
+) -> tuple[MDP, dict[str, Any], list[str]]:
+    """The MDP, the rest of its problem, and notes on what was assumed or left unread."""
+    if len(tables := [title for title, rows in sheets.items() if max(likeness(rows)) == len(REQUIRED)]) > 1:
+        raise ValueError(f"The sheets {', '.join(map(repr, tables))} each hold a table. Keep one.")
+    table = outcomes_sheet(sheets.pop(max(sheets, key=lambda title: max(likeness(sheets[title])))))
+    own, notes = own_gamma(table), []
+    if None not in (own, gamma) and own != gamma:
+        raise ValueError(
+            f"It has gamma = {own:g}, but gamma={gamma!r} was given. Leave that out, and use with_gamma."
+        )
+    if (discount := next((each for each in (own, gamma, default_gamma) if each is not None), None)) is None:
+        raise ValueError("It does not hold a discount. Give one, as in gamma=0.9, or add a column gamma.")
+    notes += [NO_DISCOUNT] * (own is gamma is None)
+    mdp = from_sheet(table, discount, start, marks)
 
+    ours = {title.strip().casefold(): title for title, rows in sheets.items() if is_policy_sheet(title, rows)}
+    source, columns = table, {k: name for k, name in table.others.items() if named_like(name, ["features"])}
+    unread = [name for k, name in table.others.items() if name and k not in columns]
+    policy_class: dict[str, Any] = {}
+    with _within(f"Sheet {ours['features']!r}" if "features" in ours else ""):
+        if "features" in ours:
+            if columns:
+                raise ValueError(
+                    f"The table has features too, in {listing([*columns.values()])}. Keep one set."
+                )
+            source = Sheet(sheets.pop(ours["features"]), PAIR, ["note", "notes"])
+            columns = {k: name for k, name in source.others.items() if name}
+        if columns:
+            policy_class["features"] = read_features(source, columns, mdp, marks)
+    if "parameters" in ours:
+        with _within(f"Sheet {ours['parameters']!r}"):
+            names = [cells.name(name) for name in columns.values()]
+            policy_class |= read_parameters(sheets.pop(ours["parameters"]), names, mdp)
+    kinds = [*missing(table, start), *["gamma"] * (own is gamma is None), *["features"] * (not columns)]
+    left = [title for title, rows in sheets.items() if any(any(map(cells.text, row)) for row in rows)]
+    for title in left:
+        refuse_suspect_sheet(title, sheets[title], mdp.states, kinds)
+    for kind, names in ("column", unread), ("sheet", left):
+        notes += [f"Left unread: the {kind}{'s' * (len(names) > 1)} {listing(names)}."] * bool(names)
+    return mdp, policy_class, notes
+
+
+def _text_rows(content: bytes) -> tuple[Rows, str, list[str]]:
+    """The rows, the decimal marks that can be taken on trust, and a note of the encoding."""
     if zipfile.is_zipfile(io.BytesIO(content)):
         raise ValueError("This is a workbook or an archive, not text. End its name in .xlsx or .npz.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["UTF-16"] if wide else ["UTF-8", "Windows-1252"]:
+        try:
+            text = content.decode(encoding).removeprefix("\ufeff")
+            break
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+    else:
+        raise ValueError(f"Line {line} is not in UTF-8, UTF-16 or Windows-1252. Save the file as CSV UTF-8.")
 
     def split(separator: str, count: int) -> list[list[str]]:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         return [[cells.without_apostrophe(cell) for cell in row] for row in islice(reader, count)]
 
-    separator = max(",;\t", key=lambda mark: _likeness_of(split(mark, TITLE_ROWS)))
-    return split(separator, MAX_ROWS + 1), separator
-
-
-def _workbook_rows(content: bytes) -> Rows:
-    from openpyxl import load_workbook
-
-    _check_unpacked_size(content)
-    sheets = {}
-    try:
-        # It warns of styles and validation rules that it drops, none of which we read.
-        with warnings.catch_warnings(action="ignore"):
-            for sheet in load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some programs record them wrongly
-                sheets[sheet.title] = list(islice(sheet.values, MAX_ROWS + 1))
-    except Exception as error:  # openpyxl has no error of its own for a damaged file
-        raise ValueError(f"This is not a readable .xlsx workbook ({error}).") from None
-    if len(tables := [title for title, rows in sheets.items() if _likeness_of(rows) == len(REQUIRED)]) > 1:
-        raise ValueError(f"The sheets {', '.join(map(repr, tables))} each hold a table. Keep one.")
-    return max(sheets.values(), key=_likeness_of, default=[])
-
-
-def _likeness_of(rows: Rows) -> int:
-    return max(map(likeness, rows[:TITLE_ROWS]), default=0)
-
-
-def _write_workbook(rows: Rows, file: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("MDP")
-
-    def as_text(name: str) -> Any:
-        cell = WriteOnlyCell(sheet, name)
-        cell.data_type, cell.number_format = "s", "@"  # never a formula, even after an edit
-        return cell
-
-    for row in rows:
-        sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in row])
-    book.save(file)
-
-
-def _from_archive(
-    content: bytes, gamma: float | None, start: Start | None, default_gamma: float | None
-) -> MDP:
-    _check_unpacked_size(content)
-    try:
-        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            held = {name: np.asarray(archive[name]) for name in archive.files}
-    except Exception as error:  # NumPy, zipfile and zlib each raise their own
-        raise ValueError(f"This is not an .npz of plain arrays; pickles are never read ({error}).") from None
-    if (discount := held.get("gamma", default_gamma) if gamma is None else gamma) is not None:
-        held["gamma"] = np.asarray(discount)
-    if missing := [name for name in ("P", "R", "gamma") if name not in held]:
-        raise ValueError(
-            f"It holds no array named {missing[0]}. It needs P and R, and gamma unless that is given."
-        )
-    if "rho0" not in held and start is None and (other := mistaken_for("start", held)):
-        raise ValueError(f"It holds an array {other!r}. Name it 'rho0' if that is what it is, or remove it.")
-    if other := mistaken_for("terminal", held):
-        raise ValueError(
-            f"It holds an array {other!r}. Remove it, and make each terminal state loop and pay nothing."
-        )
-    P, R, rho0 = held.pop("P"), held.pop("R"), held.pop("rho0", None)
-    small = {name: array.tolist() for name, array in held.items() if name in ARCHIVE_EXTRAS}
-    grid = None
-    if "grid" in held:
-        rows, columns = checks.finite("grid", held["grid"], (2,)).astype(int).tolist()
-        moves = checks.finite("moves", held.get("moves", ()), ("actions", 2)).astype(int).tolist()
-        grid = Grid(rows, columns, tuple(map(tuple, moves)))
-    names, order = (small.get("states"), small.get("actions")), small.get("actions_first")
-    mdp = MDP(P, R, small["gamma"], rho0, *names, grid=grid, actions_first=order)
-    return mdp if start is None else mdp.with_start(start_distribution(start, mdp.states))
-
-
-def _write_archive(mdp: MDP, file: Path) -> None:
-    arrays: dict[str, Any] = {"P": mdp.P, "R": mdp.marked_R, "gamma": mdp.gamma, "rho0": mdp.rho0}
-    arrays |= {"states": mdp.states, "actions": mdp.actions}
-    if mdp.grid:
-        arrays |= {"grid": (mdp.grid.rows, mdp.grid.columns), "moves": mdp.grid.moves}
-    np.savez_compressed(file, **arrays)
+    separator = max(",;\t ", key=lambda mark: max(likeness(split(mark, TITLE_ROWS))))
+    header, *rows = split(separator, MAX_ROWS + 1) or [[]]
+    if rows and all(len(row) == len(header) + 1 and row[0] == str(k) for k, row in enumerate(rows, 1)):
+        header.insert(0, "")  # R numbers the rows, and gives that column no place in the header
+    advice = " If a name looks wrong, save the file as CSV UTF-8." * (encoding == "Windows-1252")
+    # Where commas do not separate the cells, 1.200 may well be twelve hundred.
+    return [header, *rows], "." * (separator in ", "), [f"The text was read as {encoding}.{advice}"]
 
 
 def _check_unpacked_size(content: bytes) -> None:
@@ -195,3 +158,11 @@ def _check_unpacked_size(content: bytes) -> None:
     except zipfile.BadZipFile:
         raise ValueError("It is damaged, or it is not the kind of file that its name says.") from None
     checks.within_limit("Its unpacked size, in bytes,", size, MAX_BYTES, "Use a smaller MDP.")
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{place}: {error}" if place else str(error)) from None

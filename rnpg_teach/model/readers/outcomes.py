@@ -13,9 +13,12 @@ import numpy as np
 from .. import checks
 from ..arrays import check_size
 from ..checks import Array
+from ..display import listing
 from ..mdp import MDP, Grid
+from .cells import rounding
 
-SLACK = 0.02 + 1e-9  # how far from 1 typed probabilities may sum: three times 0.33, or 0.34
+MOST_SLACK = 0.02 + 1e-9  # however many rounded probabilities there are, their sum is this near to 1
+NO_DISCOUNT = "The file gives no discount, so check that γ is the one you mean."
 
 Start: TypeAlias = str | int | Mapping[Any, float] | Sequence[float] | Array
 
@@ -32,7 +35,8 @@ class Outcomes:
     probability: Array
     reward: Array
     terminal: Array
-    where: Callable[[Array], str] = lambda k: ""  # names the rows of these outcomes, for a message
+    typed: Sequence[Any]  # each probability as it was written
+    where: Callable[[Array], str] | None = None  # in a table, names the rows of these outcomes
 
     def mdp(self, gamma: float, start: Start | None, grid: Grid | None = None) -> MDP:
         """An episode's end becomes a state that nothing leaves and that pays nothing."""
@@ -53,8 +57,11 @@ class Outcomes:
             rho0 = playable / playable.sum()
         else:
             rho0 = start_distribution(start, self.states)
+        unplayed = active & ends_here & (rho0 == 0)
+        if self.where:  # an environment's table means what it says, and a typed one may not
+            self._refuse_exit_rewards(unplayed)
         # Rows of a state that is never played from can go, but only a given start can tell us that.
-        absorbed = ~listed | (active & ends_here & (rho0 == 0) & (start is not None))
+        absorbed = ~listed | (unplayed & (start is not None))
         # An episode that ends on a state which is also played from needs somewhere else to rest.
         diverted = possible & self.terminal & (active & ~absorbed)[self.t] & ~absorbed[self.s]
         states = list(self.states)
@@ -66,7 +73,11 @@ class Outcomes:
         np.add.at(P, (self.s[order], self.a[order], np.where(diverted, S, self.t)[order]), probability[order])
         P[absorbed], R[absorbed] = 0, 0
         P[absorbed, :, absorbed] = 1
-        return MDP(P, R, gamma, rho0, states, self.actions, grid=grid)
+        never = f"Every way into {listing(states, unplayed)} ends the episode, so no move is made from there."
+        notes = [never] * bool(unplayed.any() and self.where)
+        notes += [f"The state “{states[-1]}” was added, for episodes to end in."] * bool(diverted.any())
+        mdp = MDP(P, R, gamma, rho0, states, self.actions, grid=grid)
+        return mdp.described(notes=tuple(notes), assumed_start=start is None)
 
     def _normalised(self) -> tuple[Array, Array]:
         """probability[k], summing to 1 for each pair, and the mean reward [s, a], or −inf if unlisted."""
@@ -77,11 +88,14 @@ class Outcomes:
             return np.bincount(pair[order], values[order], minlength=shape[0] * shape[1])
 
         sums = total(self.probability)[pair]
-        if not (sound := np.abs(sums - 1) <= SLACK).all():
+        slack, unsure = np.zeros(len(pair)), np.flatnonzero(~_near_1(sums, 0))
+        slack[unsure] = [rounding(self.typed[k]) for k in unsure.tolist()]
+        if not (sound := _near_1(sums, total(slack)[pair])).all():
             k = int(sound.argmin())
             raise ValueError(
                 f"The probabilities of state {self.states[self.s[k]]!r}, action {self.actions[self.a[k]]!r}"
-                f"{self.where(np.flatnonzero(pair == pair[k]))} sum to {sums[k]:.6g}, but must sum to 1."
+                f"{self._rows(pair == pair[k])} sum to {sums[k]:.6g}, but must sum to 1. Rounding does not "
+                "explain the gap: is a row missing?"
             )
         probability = self.probability / np.where(np.abs(sums - 1) > 1e-13, sums, 1.0)
         # As the largest reward less a mean shortfall, which is exact when a pair's rewards all agree.
@@ -89,12 +103,27 @@ class Outcomes:
         np.maximum.at(largest, pair[probability > 0], self.reward[probability > 0])
         return probability, (largest - total(probability * (largest[pair] - self.reward))).reshape(shape)
 
+    def _rows(self, which: Array) -> str:
+        return self.where(np.arange(len(self.s))[which]) if self.where else ""
+
+    def _refuse_exit_rewards(self, unplayed: Array) -> None:
+        """Some textbooks pay on leaving the last state. Here the episode would end before that."""
+        goes_on = np.bincount(self.s[(self.s != self.t) & ~self.terminal], minlength=len(unplayed)) > 0
+        if (lost := (unplayed & ~goes_on)[self.s] & (self.reward != 0) & (self.probability > 0)).any():
+            s = self.s[lost.argmax()]
+            raise ValueError(
+                f"The reward of {self.states[s]!r}{self._rows(lost & (self.s == s))} would never be paid, "
+                f"since the episode ends on the way in{self._rows((self.t == s) & (self.s != s))}. Either "
+                "move the reward to the rows that lead there, or mark neither those rows nor that state "
+                "terminal, so that only its own rows end the episode."
+            )
+
     def _refuse_dead_ends(self, dead: Array) -> None:
         if len(entering := np.flatnonzero(dead[self.t])):
             name = self.states[self.t[entering[0]]]
             others = [state for state, is_dead in zip(self.states, dead, strict=True) if not is_dead]
             raise ValueError(
-                f"The next state {name!r}{self.where(entering[:1])} has no rows of its own and is not "
+                f"The next state {name!r}{self._rows(entering[:1])} has no rows of its own and is not "
                 f"terminal. Add its rows, or put true in the column terminal.{_did_you_mean(name, others)}"
             )
 
@@ -114,11 +143,15 @@ def start_distribution(start: Start, states: Sequence[str]) -> Array:
         start = list(chances.values())
     rho0 = checks.finite("start", start, (len(states),))
     checks.refuse("start", rho0, rho0 < 0, "a probability cannot be negative")
-    if abs(rho0.sum() - 1) > SLACK:
+    if not _near_1(rho0.sum(), sum(map(rounding, rho0.tolist()))):
         raise ValueError(
             f"The start probabilities, one for each state, sum to {rho0.sum():.6g}, but must sum to 1."
         )
     return rho0 if abs(rho0.sum() - 1) <= 1e-13 else rho0 / rho0.sum()
+
+
+def _near_1(total: Array, slack: Array | float) -> Array:
+    return np.abs(total - 1) <= np.clip(slack - 1e-9, checks.ROUNDING, MOST_SLACK)
 
 
 def _did_you_mean(name: str, names: Sequence[str]) -> str:

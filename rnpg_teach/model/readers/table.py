@@ -1,10 +1,9 @@
 """An MDP as a table with a row for each outcome, and back again."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from difflib import get_close_matches
-from functools import lru_cache, partial
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,133 +12,39 @@ from ..checks import Array
 from ..mdp import MDP
 from . import cells
 from .outcomes import Outcomes, Start
+from .sheet import MAX_ROWS, OPTIONAL, REQUIRED, Rows, Sheet
+from .suspects import filled_like, named_like
 
-Rows: TypeAlias = Sequence[Sequence[Any]]
+EXAMPLE = """ Write a row for each outcome, like this:
 
-MAX_ROWS = 2**20  # a whole sheet, since some programs write out its empty rows too
-TITLE_ROWS = 50  # the header is looked for in this many rows
-REQUIRED = ("state", "action", "next_state", "probability", "reward")
-OPTIONAL = ("terminal", "start", "state_order", "action_order")
-SPELLINGS = {column.replace("_", ""): column for column in REQUIRED + OPTIONAL} | {
-    "prob": "probability",
-    "terminated": "terminal",
-    "done": "terminal",
-    "isterminal": "terminal",
-    "startprobability": "start",
-    "startprob": "start",
-    "isstart": "start",
-    "rho0": "start",
-}
-HINTS = {
-    "terminal": r"\btermin|terminal|absorb|\b(final|ends?|done)\b",
-    "start": r"start|\binit|\brho|ρ",
-}
+state,action,next_state,probability,reward,terminal
+work,try,work,0.5,3,false
+work,try,done,0.5,3,true"""
 
 
-def columns_of(row: Sequence[Any]) -> list[str | None]:
-    """Which of our columns each cell names, whatever its case and spacing."""
-    return [SPELLINGS.get(re.sub(r"[\W_]", "", cells.text(cell).casefold())) for cell in row]
+def outcomes_sheet(rows: Rows) -> Sheet:
+    try:
+        return Sheet(rows, REQUIRED, OPTIONAL)
+    except ValueError as error:
+        raise ValueError(f"{error}{EXAMPLE * str(error).startswith('No header')}") from None
 
 
-def likeness(row: Sequence[Any]) -> int:
-    """How much a row looks like the header: the number of required columns that it names."""
-    return len(set(columns_of(row)) & set(REQUIRED))
+def own_gamma(sheet: Sheet) -> float | None:
+    return sheet.by_name("gamma", ["the MDP"] * len(sheet.rows), cells.number).get("the MDP")
 
 
-def mistaken_for(column: str, names: Collection[str]) -> str | None:
-    """A name that may have been meant as this optional column. To ignore it would give another MDP."""
-    for name in names:
-        words = name.casefold().replace("_", " ")
-        if re.search(HINTS[column], words) or get_close_matches(words, [column], cutoff=0.8):
-            return name
-    return None
-
-
-class Sheet:
-    """The rows under the header, read a column at a time. A fault is reported by its row and column."""
-
-    def __init__(self, rows: Rows) -> None:
-        checks.within_limit("The number of rows", len(rows), MAX_ROWS, "Use an .npz file.")
-        top = max(range(min(len(rows), TITLE_ROWS)), key=lambda k: likeness(rows[k]), default=None)
-        header = [] if top is None else columns_of(rows[top])
-        if top is None or (missing := [column for column in REQUIRED if column not in header]):
-            fault = (
-                f"Row {top + 1} has no column {missing[0]!r}"
-                if top is not None and any(header)
-                else "No header was found"
-            )
-            raise ValueError(f"{fault}. The table needs the columns {', '.join(REQUIRED)}.")
-        if twice := [column for column in header if column and header.count(column) > 1]:
-            raise ValueError(f"Row {top + 1} names the column {twice[0]!r} twice.")
-        others = [cells.text(cell) for cell, column in zip(rows[top], header, strict=True) if not column]
-        for column in HINTS:
-            if column not in header and (other := mistaken_for(column, others)):
-                raise ValueError(
-                    f"Row {top + 1} has a column {other!r}. Name it {column!r} if that is what it holds, "
-                    "and otherwise remove it."
-                )
-        self.header = header
-        self.rows = {k + 1: rows[k] for k in range(top + 1, len(rows)) if any(map(cells.text, rows[k]))}
-        if not self.rows:
-            raise ValueError("The table has a header but no rows.")
-        width = max(k for k, cell in enumerate(rows[top]) if cells.text(cell)) + 1
-        for number, row in self.rows.items():
-            if any(map(cells.text, row[width:])):
-                raise ValueError(
-                    f"Row {number} has more cells than the header has names. Name the extra column, or if "
-                    "a number or a name holds a comma, put it in quotes."
-                )
-
-    def cells(self, column: str) -> list[Any]:
-        """An optional column that is absent is empty."""
-        k = self.header.index(column) if column in self.header else None
-        return [row[k] if k is not None and k < len(row) else None for row in self.rows.values()]
-
-    def read(self, column: str, meaning: Callable[[Any], Any]) -> list[Any]:
-        values, once = [], lru_cache(maxsize=None, typed=True)(meaning)  # most cells repeat
-        for number, cell in zip(self.rows, self.cells(column), strict=True):
-            try:
-                values.append(once(cell))
-            except ValueError as error:
-                raise ValueError(f"Row {number}, column {column!r}: {error}.") from None
-        return values
-
-    def by_name(self, column: str, names: list[str], meaning: Callable[[Any], float]) -> dict[str, float]:
-        """A column that says something of a name, on one of that name's rows or alike on several."""
-        found: dict[str, float] = {}
-        values = self.read(column, lambda cell: meaning(cell) if cells.text(cell) else None)
-        for number, name, value in zip(self.rows, names, values, strict=True):
-            if value is not None and found.setdefault(name, value) != value:
-                raise ValueError(
-                    f"Row {number}, column {column!r}: {name!r} has {value:g}, but {found[name]:g} above. "
-                    "Give it the same value on each of its rows, or on just one."
-                )
-        return found
-
-    def take_terminal_states(self) -> set[str]:
-        """Remove the rows that only name a state and call it terminal, and give those names."""
-        names, flags = self.read("state", cells.name), self.read("terminal", cells.flag)
-        rows = zip(self.rows, names, flags, *map(self.cells, REQUIRED[1:]), strict=True)
-        bare = {number: name for number, name, flag, *rest in rows if flag and not any(map(cells.text, rest))}
-        if len(bare) == len(self.rows):
-            raise ValueError("The table has terminal states but no outcomes.")
-        self.rows = {number: row for number, row in self.rows.items() if number not in bare}
-        return set(bare.values())
-
-    def where(self, outcomes: Array) -> str:
-        numbers = np.array(list(self.rows))[outcomes]
-        listed = ", ".join(map(str, numbers[:8])) + (", …" if len(numbers) > 8 else "")
-        return f" (row{'s' * (len(numbers) > 1)} {listed})"
-
-
-def from_rows(rows: Rows, gamma: float, start: Start | None, usual_marks: str = ".") -> MDP:
-    sheet = Sheet(rows)
+def from_sheet(sheet: Sheet, gamma: float, start: Start | None, usual_marks: str) -> MDP:
     named = sheet.read("state", cells.name)
+    _refuse_suspect_columns(sheet, named, missing(sheet, start))
     state_order = sheet.by_name("state_order", named, cells.number)
     if start is None:
         start = sheet.by_name("start", named, cells.chance) or None
-    ends = sheet.take_terminal_states()
+    ends = _take_terminal_states(sheet)
     state, action, next_state = (sheet.read(column, cells.name) for column in REQUIRED[:3])
+    # pandas writes 1 as 1.0 in a column that has an empty cell.
+    listed = {name.removesuffix(".0"): name for name in named if re.fullmatch(r"-?\d+(\.0)?", name)}
+    spelled = {name: listed.get(name.removesuffix(".0"), name) for name in set(next_state) - set(named)}
+    next_state = [spelled.get(name, name) for name in next_state]
     states = _names("state", {*named, *next_state}, state_order)
     actions = _names("action", set(action), sheet.by_name("action_order", action, cells.number))
     marks = cells.decimal_marks([*sheet.cells("probability"), *sheet.cells("reward")], usual_marks)
@@ -152,13 +57,44 @@ def from_rows(rows: Rows, gamma: float, start: Start | None, usual_marks: str = 
         np.array(sheet.read("probability", cells.probability)),
         np.array(sheet.read("reward", partial(cells.number, marks=marks))),
         np.array(sheet.read("terminal", cells.flag)) | [name in ends for name in next_state],
+        sheet.cells("probability"),
         sheet.where,
     )
     return outcomes.mdp(gamma, start)
 
 
+def missing(sheet: Sheet, start: Start | None) -> list[str]:
+    """The optional columns that would change the MDP, and that nothing stands in for."""
+    return [kind for kind in ("terminal", "start")[: 1 + (start is None)] if kind not in sheet.header]
+
+
+def _refuse_suspect_columns(sheet: Sheet, states: list[str], kinds: list[str]) -> None:
+    pairs = list(zip(states, sheet.cells("action"), strict=True))
+    for k, name in sheet.others.items():
+        typed = [cells.text(cell) for cell in sheet.cells(k)]
+        index = k == 0 and typed == ["0", "1"]  # any longer index has other values too
+        sums = {pair for pair, cell in zip(pairs, typed, strict=True) if cell == "1"} == set(pairs)
+        harmless = index or sums or named_like(name, ["features"])
+        if kind := named_like(name, kinds) or (not harmless and filled_like(typed, states, kinds)):
+            raise ValueError(
+                f"Row {sheet.top} has a column {name!r}. Name it {kind!r} if that is what it holds, "
+                "and otherwise remove it."
+            )
+
+
+def _take_terminal_states(sheet: Sheet) -> set[str]:
+    """Remove the rows that only name a state and call it terminal, and give those names."""
+    names, flags = sheet.read("state", cells.name), sheet.read("terminal", cells.flag)
+    rows = zip(sheet.rows, names, flags, *map(sheet.cells, REQUIRED[1:]), strict=True)
+    bare = {number: name for number, name, flag, *rest in rows if flag and all(map(cells.blank, rest))}
+    if len(bare) == len(sheet.rows):
+        raise ValueError("The table has terminal states but no outcomes.")
+    sheet.rows = {number: row for number, row in sheet.rows.items() if number not in bare}
+    return set(bare.values())
+
+
 def to_rows(mdp: MDP) -> Iterator[list[Any]]:
-    """The header and the rows that `from_rows` reads back as this MDP."""
+    """The header and the rows that `from_sheet` reads back as this MDP."""
     checks.within_limit("The number of rows", 1 + int(np.count_nonzero(mdp.P)), MAX_ROWS, "Save it as .npz.")
     for name in (*mdp.states, *mdp.actions):
         if not name.strip() or not name.isprintable() or cells.name(name) != name:

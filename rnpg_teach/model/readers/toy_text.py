@@ -1,6 +1,9 @@
 """An MDP from a Gymnasium environment that publishes its transition table."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib.util import find_spec
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,9 +20,16 @@ ACTIONS = {
     "CliffWalkingEnv": ("up", "right", "down", "left"),
     "TaxiEnv": ("south", "north", "east", "west", "pick up", "drop off"),
 }
+SENTENCES = {
+    "FrozenLakeEnv": "Cross the ice to the goal, which pays 1, without falling into a hole.",
+    "CliffWalkingEnv": "Walk to the goal at a cost of 1 a step. The cliff costs 100, and leads back to "
+    "the start.",
+    "TaxiEnv": "Fetch a passenger from one of the stands R, G, Y and B, and drop them at another. A state is "
+    "the taxi's (row, column), where the passenger is, and where they are going.",
+}
 ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 # Their `step` and `reset` pass states, actions and rewards through untouched.
-ONLOOKERS = {
+HARMLESS_WRAPPERS = {
     "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "Autoreset", "RecordEpisodeStatistics", "RecordVideo",
     "RenderCollection", "HumanRendering", "Wrapper", "ObservationWrapper", "DelayObservation",
 }  # fmt: skip
@@ -30,38 +40,86 @@ def installed_environments() -> tuple[str, ...]:
 
 
 def from_gymnasium(env: Any, *, gamma: float, start: Start | None = None) -> MDP:
-    """The MDP of a toy-text environment, or of its id. State s is named str(s). Time limits are ignored."""
+    """The MDP of a toy-text environment, of its id, or of a bare table P[s][a]. State s is named str(s).
+
+    Time limits are ignored.
+    """
+    if isinstance(env, Mapping | list):
+        return _outcomes(env, "P").mdp(gamma, start)
     if isinstance(env, str):
         env = _make(env)
     if not hasattr(env, "unwrapped"):
         raise ValueError(
-            f"env must be a Gymnasium environment or its id, but its type is {type(env).__name__}"
+            f"env must be a Gymnasium environment, its id or its P, but its type is {type(env).__name__}"
         )
-    core, kind = env.unwrapped, type(env.unwrapped).__name__
-    if not hasattr(core, "P"):
-        raise ValueError(f"{kind} has no transition table P, so its dynamics cannot be known exactly.")
-    _refuse_hidden_dynamics(env)
-    if start is None:
-        start = _own_start(env)
+    layers = [env]
+    while layers[-1] is not env.unwrapped:
+        layers.append(layers[-1].env)
+    if (table := next((layer.P for layer in layers if hasattr(layer, "P")), None)) is None:
+        name = type(env.unwrapped).__name__
+        raise ValueError(f"{name} has no transition table P, so its dynamics cannot be known exactly.")
+    # The table describes the innermost layer that holds it. One that only passes it on may still act.
+    depth = max(k for k, layer in enumerate(layers) if getattr(layer, "P", None) is table)
+    wrappers, core = layers[:depth], layers[depth]
+    _refuse_hidden_dynamics(wrappers, core)
+    outcomes = _outcomes(table, f"{type(core).__name__}.P")
+    start = _own_start(layers, depth) if start is None else start
+    kinds = (parent.__name__ for parent in type(core).__mro__)
+    kind = next((name for name in kinds if len(ACTIONS.get(name, ())) == len(outcomes.actions)), None)
+    if kind is None:
+        return outcomes.mdp(gamma, start)
+    mdp = replace(outcomes, actions=ACTIONS[kind]).mdp(gamma, start, _grid(core, kind))
+    if kind == "TaxiEnv":
+        mdp = mdp.described(
+            labels=tuple(_taxi_label(*core.decode(int(s))) if s.isdigit() else s for s in mdp.states)
+        )
+    return mdp.described(sentence=SENTENCES[kind])
+
+
+def _outcomes(table: Any, name: str) -> Outcomes:
+    def entries(level: Any) -> Any:
+        return level.items() if isinstance(level, Mapping) else enumerate(level)
+
+    def places(keys: Iterable[Any]) -> dict[Any, int]:
+        ordered = list(dict.fromkeys(keys))
+        numbered = all(isinstance(key, Integral) for key in ordered)
+        return {key: place for place, key in enumerate(sorted(ordered) if numbered else ordered)}
+
     try:
-        S, A = int(core.observation_space.n), int(core.action_space.n)
-        rows = [(s, a, t, p, r, end) for s in range(S) for a in range(A) for p, t, r, end in core.P[s][a]]
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        rows = [
+            (s, a, t, p, r, end)
+            for s, row in entries(table)
+            for a, each in entries(row)
+            for p, t, r, end in each
+        ]
+        states = places([*(s for s, _ in entries(table)), *(row[2] for row in rows)])
+        actions = places(row[1] for row in rows)
+    except (TypeError, ValueError) as error:
         raise ValueError(
-            f"{kind}.P[s][a] must list (probability, next state, reward, terminated) for each pair: {error!r}"
+            f"{name}[s][a] must list (probability, next state, reward, terminated) for each pair: {error!r}"
         ) from None
-    s, a, t, probability, reward, terminal = checks.finite(f"{kind}.P", rows, ("outcomes", 6)).T
-    if not np.isin(t, np.arange(S)).all() or (probability < 0).any():
-        raise ValueError(f"{kind}.P holds a negative probability, or a next state outside 0…{S - 1}.")
-    inherited = (ACTIONS.get(parent.__name__, ()) for parent in type(core).__mro__)
-    actions = next((names for names in inherited if len(names) == A), tuple(map(str, range(A))))
-    grid = None
-    if set(actions) == set(ARROWS):
-        height, width = core.desc.shape if hasattr(core, "desc") else core.shape
-        grid = Grid(height, width, tuple(ARROWS[action] for action in actions))
-    places = s.astype(int), a.astype(int), t.astype(int)
-    outcomes = Outcomes(list(map(str, range(S))), actions, *places, probability, reward, terminal != 0)
-    return outcomes.mdp(gamma, start, grid)
+    probability, reward, terminal = checks.finite(name, [row[3:] for row in rows], ("outcomes", 3)).T
+    checks.refuse(f"The probability in outcome {name}", probability, probability < 0, "it cannot be negative")
+    s, a, t = np.transpose([(states[s], actions[a], states[t]) for s, a, t, *_ in rows])
+    names = [str(state) for state in states], [str(action) for action in actions]
+    return Outcomes(*names, s, a, t, probability, reward, terminal != 0, [row[3] for row in rows])
+
+
+def _grid(core: Any, kind: str) -> Grid | None:
+    if kind == "TaxiEnv":
+        return None
+    if kind == "FrozenLakeEnv":
+        marks = np.select([core.desc == b"G", core.desc == b"H"], ["goal", "hole"], "")
+    else:
+        marks = np.where(core._cliff, "cliff", "")
+        marks[-1, -1] = "goal"
+    moves = tuple(ARROWS[action] for action in ACTIONS[kind])
+    return Grid(len(marks), len(marks[0]), moves, tuple(marks.ravel().tolist()))
+
+
+def _taxi_label(row: int, column: int, passenger: int, destination: int) -> str:
+    where = "aboard" if passenger == 4 else f"at {'RGYB'[passenger]}"
+    return f"({row}, {column}), {where}, to {'RGYB'[destination]}"
 
 
 def _make(name: str) -> Any:
@@ -75,39 +133,40 @@ def _make(name: str) -> Any:
         raise ValueError(f"env is {name!r}, which Gymnasium cannot make: {error}") from None
 
 
-def _refuse_hidden_dynamics(env: Any) -> None:
-    if getattr(env.unwrapped, "fickle_passenger", False):
+def _refuse_hidden_dynamics(wrappers: list[Any], core: Any) -> None:
+    if getattr(core, "fickle_passenger", False):
         raise ValueError(
             "With fickle_passenger the destination changes in a way that the table P does not hold."
         )
-    if subclass := _subclass_replacing("step", env):
+    if subclass := _subclass_replacing("step", core):
         raise ValueError(f"{subclass} replaces step, so the table that it inherits may not describe it.")
-    if wrapper := _wrapper_replacing("step", env):
+    if wrapper := _wrapper_replacing("step", wrappers):
         raise ValueError(
             f"The wrapper {wrapper} can change rewards or dynamics, which the table P "
             "does not hold. For the environment without it, pass env.unwrapped."
         )
 
 
-def _own_start(env: Any) -> Array:
+def _own_start(layers: list[Any], depth: int) -> Array:
     remedy = "Say where it starts with start=."
-    if not hasattr(env.unwrapped, "initial_state_distrib"):
-        raise ValueError(f"{type(env.unwrapped).__name__} has no initial_state_distrib. {remedy}")
-    if culprit := _subclass_replacing("reset", env) or _wrapper_replacing("reset", env):
+    holders = [k for k in range(depth, len(layers)) if hasattr(layers[k], "initial_state_distrib")]
+    if not holders:
+        raise ValueError(f"{type(layers[depth]).__name__} has no initial_state_distrib. {remedy}")
+    holder, wrappers = layers[holders[0]], layers[: holders[0]]
+    if culprit := _subclass_replacing("reset", holder) or _wrapper_replacing("reset", wrappers):
         raise ValueError(f"{culprit} replaces reset, so initial_state_distrib may not describe it. {remedy}")
-    return env.unwrapped.initial_state_distrib
+    return holder.initial_state_distrib
 
 
-def _subclass_replacing(method: str, env: Any) -> str | None:
+def _subclass_replacing(method: str, core: Any) -> str | None:
     """The name of a class that overrides this method of one of Gymnasium's toy-text environments."""
-    owners = [kind for kind in type(env.unwrapped).__mro__ if method in vars(kind)]
+    owners = [kind for kind in type(core).__mro__ if method in vars(kind)]
     return owners[0].__name__ if any(".toy_text." in kind.__module__ for kind in owners[1:]) else None
 
 
-def _wrapper_replacing(method: str, env: Any) -> str | None:
+def _wrapper_replacing(method: str, wrappers: list[Any]) -> str | None:
     """The name of a wrapper that may do more in this method than look on."""
-    while env is not env.unwrapped:
-        if getattr(type(env), method).__qualname__.split(".")[0] not in ONLOOKERS:
-            return type(env).__name__
-        env = env.env
-    return None
+    owners = {
+        type(each).__name__: getattr(type(each), method).__qualname__.split(".")[0] for each in wrappers
+    }
+    return next((name for name, owner in owners.items() if owner not in HARMLESS_WRAPPERS), None)

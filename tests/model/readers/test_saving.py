@@ -77,6 +77,8 @@ def test_an_archive_of_bare_arrays_and_the_calls_own_gamma_and_start(tmp_path):
         ("other.npz", "no array named P"),
         ("start.npz", "'start'. Name it 'rho0'"),
         ("terminal.npz", "'terminal'. Remove it"),
+        ("flags.npz", "'goal'. Remove it"),
+        ("mask.npz", "'legal'. Remove it, and give each unavailable"),
         ("a.xls", "ending of a.xls"),
     ],
 )
@@ -85,6 +87,8 @@ def test_other_files_are_refused(tmp_path, name, words):
     np.savez(tmp_path / "other.npz", x=[0])
     np.savez(tmp_path / "start.npz", P=[[[1]]], R=[0], start=[1])
     np.savez(tmp_path / "terminal.npz", P=[[[1]]], R=[0], terminal=[True])
+    np.savez(tmp_path / "flags.npz", P=np.eye(2)[:, None], R=[0, 1], goal=[False, True])
+    np.savez(tmp_path / "mask.npz", P=np.eye(2)[:, None], R=[0, 1], legal=[[True], [True]])
     (tmp_path / "a.xls").write_text("x")
     with pytest.raises(ValueError, match=words):
         rt.load(tmp_path / name, gamma=0.9)

@@ -1,7 +1,11 @@
 """Tables as people type and save them."""
 
 import datetime
+import io
 import random
+import re
+import zipfile
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -10,6 +14,7 @@ from plain import assert_same_mdp
 
 import rnpg_teach as rt
 from rnpg_teach.launch.notebooks import shipped_notebooks
+from rnpg_teach.model.readers.files import parse
 
 HEADER = "state,action,next_state,probability,reward,terminal"
 ROWS = [
@@ -76,6 +81,13 @@ SAME = {
     "a row that only calls a state terminal": CLEAN.replace("true", "") + "\n1,,,,,true",
     "an outcome that cannot happen": CLEAN + "\nNA,go,01,0,1e20,",
     "other columns": CLEAN.replace(HEADER, f"{HEADER},deterministic,definition,status"),
+    "R's NA for nothing": CLEAN.replace(",\n", ",NA\n") + "\n1,NA,NA,NA,NA,TRUE",
+    "R's write.table": "\n".join(
+        " ".join(f'"{cell}"' for cell in [str(k)] * (k > 0) + line.split(","))
+        for k, line in enumerate(CLEAN.splitlines())
+    ),
+    "ids for a header": CLEAN.replace("state,action,next_state", "idstatefrom,idaction,idstateto"),
+    "its own discount": CLEAN.replace(HEADER, f"{HEADER},Discount").replace("-1.5,", "-1.5,,0.9"),
     "an index column": "\n".join(f"{k or ''},{line}" for k, line in enumerate(CLEAN.splitlines())),
 }
 
@@ -96,7 +108,7 @@ def test_a_workbook_with_numbers_for_names_and_notes_on_another_sheet(load, tmp_
     assert_same_mdp(mdp, load(f"{HEADER}\n1,a,2,1,0.5,yes\n3,a,1,1,1.125,no"))
 
 
-@pytest.mark.parametrize("third", ["0.33", "0.34", repr(float(np.float32(1 / 3)))])
+@pytest.mark.parametrize("third", ["0.33", "33%", "0.3333", repr(float(np.float32(1 / 3)))])
 def test_sums_near_1_are_rescaled_and_repeated_next_states_add_up(load, third):
     mdp = load(f"{HEADER}\na,x,a,{third},3\na,x,b,{third},0,1\na,x,b,{third},6,1")
     assert mdp.P[0, 0] == pytest.approx([1 / 3, 2 / 3])
@@ -121,6 +133,23 @@ REFUSED = [
         (CLEAN.replace(HEADER, f"{HEADER},{other}"), f"column '{other}'. Name it 'start'")
         for other in ("strat", "Initial distribution", "p_start")
     ),
+    (f"{HEADER}\na,x,a,0.99,1", r"\(row 2\) sum to 0.99.*Rounding does not explain"),
+    *(
+        (HEADER + "".join(f"\na,x,a,{p},1" for p in typed), "Rounding does not explain")
+        for typed in (["0.34"] * 3, ["0.330"] * 3, ["0.9", "0.09"], ["1/2", "0.49"], ["1", "0.01"])
+    ),
+    (f"{HEADER}\na,x,a,1,1.200\na,y,a,1,900".replace(",", "\t"), "'1.200' could be 1200"),
+    (f"{HEADER},gamma\na,x,a,1,1,,0.5", "It has gamma = 0.5, but gamma=0.9 was given"),
+    (f"{HEADER},gamma\na,x,a,1,1,,0.9\na,y,a,1,1,,0.8", "Row 3, column 'gamma'"),
+    *(
+        (f"{HEADER[:-9]},{name}\na,x,b,1,1,{yes}\nb,x,a,1,0,{no}", f"column '{name}'. Name it 'terminal'")
+        for name, yes, no in [("is_goal", "true", "false"), ("fertig", "x", ""), ("over", "1", "0")]
+    ),
+    (f"{HEADER},mu\na,x,b,1,1,,0.25\nb,x,a,1,0,,0.75", "column 'mu'. Name it 'start'"),
+    *(
+        (f"{HEADER}\nhall,go,prize,1,0,{rows}", r"'prize' \(row 3\) would never be paid.*\(row 2\). Either")
+        for rows in ("true\nprize,take,prize,1,8,true", "\nprize,take,out,1,8,true\nprize,,,,,true")
+    ),
     (f"{HEADER}\na,,,,,true", "no outcomes"),
     (CLEAN.replace("true", "maybe"), "Row 6, column 'terminal'"),
     (CLEAN.replace("NA,go,café", "NA,go,Cafe"), r"'Cafe' \(row 5\) has no rows.*Did you mean 'café'"),
@@ -132,7 +161,7 @@ REFUSED = [
     (CLEAN.replace("NA,go", "NA,go."), "'go' and 'go.' look like one name"),
     (HEADER, "no rows"),
     ("", "empty"),
-    ("just words", "No header"),
+    ("numStates 2\ntransition 0 0 1 3 0.5", r"No header.*like this:\s+state,action"),
     (f"{HEADER},start\na,x,a,0.5,0,,1\na,x,a,0.5,1,,0", "Row 3, column 'start'"),
     (f"{HEADER},start\na,x,a,1,1,,0.5", "start probabilities.*sum to 0.5"),
     ("\n".join([HEADER, *(f"{s},x,{s},1,0" for s in range(5000))]), "past the limit"),
@@ -143,6 +172,90 @@ REFUSED = [
 def test_these_are_refused_with_their_place(load, text, words):
     with pytest.raises(ValueError, match=f"^mdp.csv: .*{words}"):
         load(text)
+
+
+def test_an_encoding_is_named_and_never_guessed(load):
+    text = f"{HEADER}\nforêt,x,forêt,1,1"
+    for encoding in "UTF-8", "UTF-16", "Windows-1252":
+        mdp = load(text, encoding)
+        assert mdp.states == ("forêt",)
+        assert f"read as {encoding}." in mdp._repr_html_()
+    with pytest.raises(ValueError, match=r"Line 2 is not in UTF-8.*Save the file as CSV UTF-8"):
+        load(text, "mac-roman")
+
+
+def test_an_index_notes_and_working_sums_load_and_are_listed(load):
+    plain = f"{HEADER[:-9]}\na,x,a,0.5,1\na,x,b,0.5,3\nb,x,a,1,0"
+    extra = ["id,{},sum,p × r,checked,notes", "0,{},1,0.5,TRUE,stays", "1,{},,1.5,TRUE,", "2,{},1,0,TRUE,yes"]
+    mdp = load("\n".join(map(str.format, extra, plain.splitlines())))
+    assert_same_mdp(mdp, load(plain))
+    assert "the columns “id”, “sum”, “p × r”, “checked” and “notes”" in mdp._repr_html_()
+
+
+def test_a_file_may_hold_its_own_discount(load):
+    assert rt.optimal(load(f"{HEADER},gamma\na,x,a,1,3,,0.5", gamma=None)).eta == 6
+
+
+def test_a_whole_number_that_pandas_wrote_as_a_float(load):
+    mdp = load(f"{HEADER}\n0,0.0,1.0,1.0,0.0,\n1,0.0,2.0,1.0,1.0,\n2,,,,,True", gamma=0.5)
+    assert dict(zip(mdp.states, rt.optimal(mdp).V, strict=True)) == {"0": 0.5, "1": 1, "2": 0}
+    assert load(f"{HEADER}\n1,x,1.0,1,0\n1.0,x,1,1,0").states == ("1", "1.0")
+
+
+def test_both_remedies_for_an_exit_reward_work(load):
+    moved = load(f"{HEADER}\nhall,go,prize,1,8,true", start="hall", gamma=0.5)
+    unmarked = load(f"{HEADER}\nhall,go,prize,1,0,\nprize,take,prize,1,8,true", start="hall", gamma=0.5)
+    assert (rt.optimal(moved).eta, rt.optimal(unmarked).eta) == (8, 4)
+
+
+def with_saved_values(path, saved):
+    """As a spreadsheet saves it: each formula with the XML of its value."""
+    with zipfile.ZipFile(path) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    with zipfile.ZipFile(path, "w") as book:
+        for name, part in parts.items():
+            part = re.sub(rb"><f>(.*?)</f><v ?/?>(</v>)?", saved, part)
+            book.writestr(name, part.replace(b' fullCalcOnLoad="1"', b""))
+    return path
+
+
+def test_a_formula_counts_only_as_its_saved_value(tmp_path):
+    rows = [[*HEADER.split(","), "sum"], ["a", "x", "a", 1, 2, "=E2>0", "=D2"]]
+    with pytest.raises(ValueError, match=r"Row 2, column 'terminal': the formula =E2>0 has no saved value"):
+        rt.load(workbook(tmp_path / "a.xlsx", rows), gamma=0.5)
+    for saved, value in {rb' t="b"><f>\1</f><v>1</v>': 2, rb' t="str"><f>\1</f><v></v>': 4}.items():
+        path = with_saved_values(workbook(tmp_path / "a.xlsx", rows), saved)
+        assert rt.optimal(rt.load(path, gamma=0.5)).eta == value
+    rows[1][5] = False
+    assert rt.optimal(rt.load(workbook(tmp_path / "a.xlsx", rows), gamma=0.5)).eta == 4
+
+
+@pytest.mark.parametrize(
+    ("title", "rows", "words"),
+    [
+        ("start", [["a", 1]], "column 'start'"),
+        ("Sheet2", [["state", "mu"], ["a", 0.5], ["start", 0.5]], "column 'start'"),
+        ("Sheet2", [["a", True], ["start", False]], "column 'terminal'"),
+        ("Settings", [["Discount", 0.5]], "column 'gamma'"),
+        ("Phi", [["x"]], "'features'"),
+        ("Answers", [["state", "V"], ["a", 3.5], ["start", 2]], None),
+        ("Parameters", [["Start by reading this sheet"], ["price", 3]], None),
+    ],
+)
+def test_another_sheet_is_refused_by_name_or_listed_as_unread(tmp_path, title, rows, words):
+    book = openpyxl.Workbook()
+    for row in [HEADER.split(",")[:5], ["a", "x", "start", 1, 1], ["start", "x", "a", 1, 0]]:
+        book.active.append(row)
+    other = book.create_sheet(title)
+    for row in rows:
+        other.append(row)
+    book.save(file := io.BytesIO())
+    upload = partial(parse, "a.xlsx", file.getvalue(), gamma=None, default_gamma=0.9)
+    if words:
+        with pytest.raises(ValueError, match=f"The sheet '{title}' would not be read.*{words}"):
+            upload()
+    else:
+        assert f"Left unread: the sheet “{title}”." in upload().mdp.about.notes
 
 
 def test_a_space_is_a_space_of_any_kind(load):

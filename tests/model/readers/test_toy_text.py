@@ -93,3 +93,44 @@ def test_a_start_that_reset_decides_must_be_given(make):
     mdp, lake = (rt.from_gymnasium(env, gamma=0.9, start=14) for env in (make(), "FrozenLake-v1"))
     plain.assert_same_mdp(mdp, lake)
     assert mdp.grid == lake.grid
+
+
+def test_a_bare_table_with_any_names():
+    lake = gymnasium.make("FrozenLake-v1")
+    bare = rt.from_gymnasium(lake.unwrapped.P, gamma=0.99, start=0)
+    assert rt.optimal(bare).eta == pytest.approx(0.542026, abs=1e-6)
+    named = rt.from_gymnasium(
+        {"up": {"go": [(0.75, "up", -1, False), (0.25, "down", -1, True)]}}, gamma=0.999
+    )
+    assert (named.states, rt.optimal(named).eta) == (("up", "down"), pytest.approx(-3.988, abs=5e-4))
+
+
+class Tabled(gymnasium.Wrapper):
+    """Its own table, over an environment that has none."""
+
+    def __init__(self):
+        super().__init__(gymnasium.make("Blackjack-v1"))
+        self.P, self.initial_state_distrib = {0: {0: [(1, 0, 2, False)]}}, [1]
+
+    def step(self, action):
+        return 0, 2, False, False, {}
+
+
+def test_a_table_on_a_wrapper_is_used_unless_it_only_passes_one_on():
+    assert rt.optimal(rt.from_gymnasium(wrappers.TimeLimit(Tabled(), 9), gamma=0.5)).eta == 4
+    doubled = wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda reward: 2 * reward)
+    doubled.P = doubled.unwrapped.P
+    with pytest.raises(ValueError, match="TransformReward"):
+        rt.from_gymnasium(doubled, gamma=0.9)
+
+
+def test_cells_are_marked_and_taxis_states_spelled_out():
+    lake, cliff, taxi = (
+        rt.from_gymnasium(name, gamma=0.9) for name in ("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4")
+    )
+    assert {s: mark for s, mark in enumerate(lake.grid.marks) if mark} == dict.fromkeys(
+        [5, 7, 11, 12], "hole"
+    ) | {15: "goal"}
+    assert cliff.grid.marks[36:] == ("", *["cliff"] * 10, "goal")
+    s = gymnasium.make("Taxi-v4").unwrapped.encode(3, 1, 2, 0)
+    assert (taxi.states[s], taxi.labels[s], taxi.labels[-1]) == (str(s), "(3, 1), at Y, to R", "end")

@@ -52,6 +52,16 @@ def told_apart(values: Sequence[tuple[float, float]], span: float) -> list[str]:
     return list(map(_written, (value for value, _ in values), errors, places))
 
 
+def aligned(values: Sequence[float]) -> list[str]:
+    """Exact values to one decimal place, fine enough for the largest and for the differences between them."""
+    largest, span = max(map(abs, values)), max(values) - min(values)
+    places = _decimals(largest, EXACT_DIGITS)
+    places = max(places, 2) if places >= 0 else places
+    if span > 1e-9 * largest:
+        places = max(places, _decimals(span, 4))
+    return [_written(value, 0, places) for value in values]
+
+
 def _decimals(value: float, digits: int) -> int:
     """The decimal places that give `value` this many digits. They are negative for a large value."""
     return digits - 1 - (math.floor(math.log10(abs(value))) if value else 0)

@@ -1,0 +1,105 @@
+"""No way of saving can lose what was there."""
+
+import os
+import stat
+
+import openpyxl
+import pytest
+from openpyxl.chart import BarChart
+
+import rnpg_teach as rt
+from rnpg_teach.analysis.table import Table
+from rnpg_teach.views.two_clips import TwoClipsView
+
+MDP = rt.gallery.corridor().mdp
+SAVERS = {
+    "mdp.csv": lambda path: rt.save(MDP, path),
+    "mdp.xlsx": lambda path: rt.save(MDP, path),
+    "problem.npz": lambda path: rt.save(rt.gallery.twin(), path),
+    "table.csv": Table([{"a": 1}]).to_csv,
+    "view.svg": TwoClipsView().save,
+}
+
+
+@pytest.fixture(params=SAVERS)
+def old(request, tmp_path):
+    (tmp_path / request.param).write_text("mine")
+    return tmp_path / request.param
+
+
+def test_a_full_disk_leaves_the_old_file_and_names_it(old, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space") as failure:
+        SAVERS[old.name](old)
+    assert failure.value.filename == str(old)
+    assert [(file, file.read_text()) for file in old.parent.iterdir()] == [(old, "mine")]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_file_keeps_its_mode_and_a_link_its_target(old, mode):
+    old.chmod(mode)
+    (link := old.with_stem("link")).symlink_to(old)
+    SAVERS[old.name](link)
+    assert (stat.S_IMODE(old.stat().st_mode), link.is_symlink()) == (mode, True)
+    assert old.read_bytes() != b"mine"
+
+
+def test_a_read_only_file_is_refused(old):
+    old.chmod(0o444)
+    with pytest.raises(PermissionError, match=f"read-only.*{old.name}"):
+        SAVERS[old.name](old)
+    assert old.read_text() == "mine"
+
+
+def test_a_missing_folder_is_named_as_given(old):
+    with pytest.raises(FileNotFoundError) as failure:
+        SAVERS[old.name](path := old.parent / "absent" / old.name)
+    assert failure.value.filename == str(path)
+
+
+def test_a_picture_or_a_table_that_cannot_be_made_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "kept.svg").write_text("mine")
+    with pytest.raises(ValueError, match="not supported"):
+        TwoClipsView().save(path, format="nonsense")
+    with pytest.raises(UnicodeEncodeError):
+        Table([{"a": "\ud800"}]).to_csv(path)
+    assert path.read_text() == "mine"
+
+
+def edited(path, edit):
+    rt.save(rt.gallery.twin().mdp, path)
+    book = openpyxl.load_workbook(path)
+    edit(book)
+    book.save(path)
+    return path.read_bytes()
+
+
+def test_a_workbook_keeps_its_other_sheets(tmp_path):
+    def edit(book):
+        book.active.title = "Week 3"
+        book.create_sheet("Notes").append(["due Friday", "=1+1"])
+
+    edited(path := tmp_path / "a.xlsx", edit)
+    for problem in rt.gallery.corridor(), rt.gallery.grid():
+        rt.save(problem, path)
+        assert rt.load_problem(path).size == problem.size
+    book = openpyxl.load_workbook(path)
+    assert book.sheetnames == ["Week 3", "parameters", "Notes"]
+    assert list(book["Notes"].values) == [("due Friday", "=1+1")]
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (lambda book: book.create_sheet("Plot").add_chart(BarChart()), "charts or pictures"),
+        (lambda book: book.create_sheet("features").append(["state", "action", "f"]), "Sheet 'features'"),
+    ],
+)
+def test_a_workbook_that_saving_would_spoil_is_left_alone(tmp_path, edit, words):
+    before = edited(path := tmp_path / "a.xlsx", edit)
+    with pytest.raises(ValueError, match=f"a.xlsx was left as it is.*{words}"):
+        rt.save(MDP, path)
+    assert path.read_bytes() == before
