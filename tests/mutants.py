@@ -45,6 +45,9 @@ def mutants(source, first_case):
         if isinstance(value, int | float | np.ndarray):
             fixed = f"np.full_like({name}, {np.ravel(value)[0].item()!r})" if np.ndim(value) else repr(value)
             found[f"{name} is fixed"] = f"{head}\n    {name} = {fixed}\n{body}"
+        if np.ndim(value) == 1:
+            first = f"np.full_like({name}, {name}[0])"
+            found[f"{name} is its first entry"] = f"{head}\n    {name} = {first}\n{body}"
     return found
 
 

@@ -172,9 +172,10 @@ class Dashboard:
             return
         if old.upload:
             forget_pictures()
-        another = old.missing and old.fingerprint not in ("", source.fingerprint)
-        notices = [f"{source.file} is not the very file that the link was made from."] * another
-        self._go(replace(self.state, source=source), carry=True)
+        state, notices = replace(self.state, source=source), list[str]()
+        if old.missing:
+            state, notices = State.from_query(self.state.query(), source)
+        self._go(state, carry=not old.missing)
         read = " ".join([*notices, *readings(source.original.mdp), "Check it on the card below the picture."])
         self.upload_notice.value = f'<p role="status">{escape(read)}</p>'
 

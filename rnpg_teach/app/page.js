@@ -51,7 +51,8 @@ function caughtUp(dashboard) {
   const plain = (text) => text?.replace(/\s+/g, " ").trim();
   const readings = [...dashboard.querySelectorAll(".rt-knob")].map((knob) => [
     knob.querySelector(".widget-label").textContent,
-    knob.querySelector(".widget-readout")?.textContent ?? knob.querySelector("select, input").value,
+    knob.querySelector(".widget-readout")?.textContent ?? knob.querySelector("select")?.value
+      ?? String(knob.querySelector("input").valueAsNumber),
   ]);
   readings.push(["View", dashboard.querySelector(".rt-tabs .mod-active")?.textContent]);
   return readings.every(([label, reading]) => plain(shown[label]) === plain(reading));
@@ -64,6 +65,14 @@ function holdBack(event, button) {
   event.stopPropagation();
   dashboard.classList.add("rt-waiting");
   waiting = { dashboard, place: [...dashboard.querySelectorAll(".rt-actions button")].indexOf(button) };
+}
+
+// Whatever the reader does next withdraws a press that is still waiting.
+for (const kind of ["pointerdown", "keydown"]) {
+  document.addEventListener(kind, () => {
+    waiting?.dashboard.classList.remove("rt-waiting");
+    waiting = undefined;
+  }, { capture: true });
 }
 
 function release() {

@@ -40,6 +40,8 @@ class State:
     view_name: str = "bias"
     source: Source = field(default_factory=Source)
     chosen: Mapping[str, Any] = field(default_factory=dict)
+    # A link's own list, kept while its file is missing: until then nobody knows what the defaults are.
+    touched: frozenset[str] = frozenset()
 
     @cached_property
     def opening(self) -> RunView[Any]:
@@ -73,9 +75,10 @@ class State:
     def carried_from(self, before: Self) -> Self:
         """Without a chosen α, if that was chosen for a problem on which a step means something else."""
         old, new = before.source, self.source
+        if old.missing and not new.missing:  # every value came from a link to another problem
+            return replace(self, source=replace(new, gamma=None), chosen={}, touched=frozenset())
         if (
             "alpha" not in self.chosen
-            or old.missing
             or new.missing
             or (old.original, old.start) == (new.original, new.start)
         ):
@@ -92,7 +95,7 @@ class State:
             gamma=None,
             start=Source.start,
         )
-        return replace(self, source=source, chosen={})
+        return replace(self, source=source, chosen={}, touched=frozenset())
 
     def query(self) -> str:
         """Every value, and not only the chosen ones, so that a link outlives a change of defaults."""
@@ -100,7 +103,7 @@ class State:
         if self.source.name == FILE:
             parts |= {key: getattr(self.source, key) for key in FILE_KEYS}
         touched = {*self.chosen, *["gamma"] * (self.source.gamma is not None)}
-        if unseen := [key for key in KEYS if key in touched & self._defaults()]:
+        if unseen := [key for key in KEYS if key in (touched & self._defaults()) | self.touched]:
             parts[TOUCHED] = " ".join(unseen)
         return urlencode(parts)
 
@@ -125,6 +128,8 @@ class State:
                         complaints.append(f"{text} needs Gymnasium, which is not installed here.")
             elif name in FILE_KEYS:
                 state = state if kept.upload else state.with_value(name, text)
+                if kept.upload and name == "fingerprint" and text != kept.fingerprint:
+                    complaints.append(f"{kept.file} is not the very file that these settings were made for.")
             elif name == TOUCHED:
                 touched = set(text.split())
             elif name != "token":
@@ -132,7 +137,7 @@ class State:
         # A value that the view would have opened on anyway should not follow the reader to other views.
         untouched = state._defaults() - touched
         chosen = {key: value for key, value in state.chosen.items() if key not in untouched}
-        state = replace(state, chosen=chosen)
+        state = replace(state, chosen=chosen, touched=frozenset(touched if state.source.missing else ()))
         return (state.with_value("gamma", None) if "gamma" in untouched else state), complaints[:5]
 
     def _defaults(self) -> set[str]:

@@ -1,4 +1,8 @@
-"""A plain image of a live picture, saved with the notebook, for whenever no kernel is behind it."""
+"""A plain image of a live picture, saved with the notebook, for whenever no kernel is behind it.
+
+JupyterLab cannot renew it once the notebook has been closed and opened again, until its cell runs. So it
+names its own settings, and gives no verdict on an answer that may have changed.
+"""
 
 import io
 from asyncio import TimerHandle
@@ -19,7 +23,7 @@ STILL = """<div class="rt-still" id="{name}">
 <style class="rt-assets">
 :root:has(.{name}:not(.jupyter-widgets-disconnected)) #{name} {{ display: none; }}
 </style>
-{figure}<p class="rt-revive"><b>This is a still picture.</b> To bring it to life, choose
+{figure}<p class="rt-revive"><b>This is a still from an earlier run.</b> To bring it to life, choose
 <i>Run ▸ Run All Cells</i>.</p></div>"""
 FIGURE = """<img src="data:image/jpeg;base64,{jpeg}" alt="{titles}" width="1040">
 <p>{settings}{caption}{rough}</p>"""
@@ -53,7 +57,7 @@ class Still:
                 titles=escape(frame.titles),
                 settings=escape(self._settings()),
                 # MathJax would take the dollars in a state's name for a formula.
-                caption=escape(frame.caption).replace("$", "<span>$</span>"),
+                caption=escape(frame.finding).replace("$", "<span>$</span>"),
                 rough=" (A rough picture, from fewer runs.)" * (not frame.complete),
             )
         return HTML(STILL.format(name=self._name, figure=figure))

@@ -48,9 +48,16 @@ def _places() -> Iterator[tuple[Array, Array, float, Array, Array, Array]]:
     for problem in small_problems():
         truth, (low, high) = exact(problem), (np.array(bound) for bound in problem.box)
         first = np.arange(problem.size) == 0
-        for theta in problem.theta0, np.where(first, high, problem.theta0), np.where(first, low, high):
+        for theta in (
+            problem.theta0,
+            np.where(first, high, problem.theta0),
+            np.where(first, low, high),
+            np.where(first, high, low),
+        ):
             for gradient in truth.gradient, -truth.gradient:
                 yield truth.fisher, gradient, 0.05, theta, low, high
+    # A corner, where a lower and an upper wall both push.
+    yield np.eye(2), np.array([2.0, -1]), 0.1, np.array([3.0, -2]), np.array([-1.0, -2]), np.array([3.0, 1])
     # Here the natural gradient leaves the box although the plain one points into it.
     yield np.array([[2, 0.9], [0.9, 0.5]]), np.array([-0.1, -1]), 0.01, np.eye(2)[0], -np.ones(2), np.ones(2)
 

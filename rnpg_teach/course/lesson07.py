@@ -38,7 +38,7 @@ def _agents() -> list[tuple[int, float, bool, bool]]:
 def _two_seeds() -> Iterator[tuple[Array, Array]]:
     rng = np.random.default_rng(0)
     for shape in (3, 5), (4, 4), (5, 9):
-        yield rng.random(shape), rng.random(shape)
+        yield rng.normal(size=shape), rng.normal(size=shape)
 
 
 def _summits() -> list[tuple[float, float, float, float, int]]:

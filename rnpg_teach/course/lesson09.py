@@ -37,14 +37,15 @@ def order(alphas: Array, distances: Array) -> float:
 
 
 def _tables() -> Iterator[tuple[list[Outcome], int, int]]:
-    """Shuffled. Each lists some next state twice, and leaves one pair out."""
+    """Shuffled. Most list some next state twice, and leave one pair out. Sums are 1 only to rounding."""
+    yield [(0, 0, 0, 1.0, 0.0), (0, 1, 0, 1.0, 2.0)], 1, 2  # a pair that is listed, and pays nothing
     rng = np.random.default_rng(0)
     for S, A in (3, 2), (2, 3), (4, 4):
         rows = [
             (s, a, int(rng.integers(S)), probability, float(rng.integers(-3, 6)))
             for s, a in np.ndindex(S, A)
             if (s, a) != (1, 0)
-            for probability in (0.5, 0.25, 0.125, 0.125)
+            for probability in (0.7, 0.1, 0.1, 0.1)
         ]
         yield [rows[k] for k in rng.permutation(len(rows))], S, A
 
@@ -57,7 +58,7 @@ def _groups() -> Iterator[tuple[Array, int]]:
 def _distances() -> Iterator[tuple[Array, Array]]:
     """Noisy and unevenly spaced, so that no two points give the fitted slope."""
     rng = np.random.default_rng(0)
-    for alphas, p in ([0.1, 0.03, 0.02, 0.001], 0.5), ([0.002, 0.01, 0.3], 1.0), ([1, 0.5, 0.1, 0.02], 0.1):
+    for alphas, p in ([0.1, 0.03, 0.02, 0.001], 0.5), ([0.002, 0.01, 0.3], 1.0), ([1, 0.5, 0.1, 0.02], -0.3):
         yield np.array(alphas), 3 * np.power(alphas, p) * rng.lognormal(0, 0.2, len(alphas))
 
 
@@ -86,6 +87,7 @@ check = Exercises(
                 "= probability * reward",
                 "Each row overwrites R. Add up probability × reward over the pair's rows.",
             ),
+            Mistake("== 0]", "!= 1]", "Rounding leaves some sums a hair from 1. Look for a sum of 0."),
             Mistake("= -np.inf", "= 0", "A pair with no row is unavailable: set its R to -np.inf."),
         ],
     ),

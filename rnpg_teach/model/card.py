@@ -33,7 +33,8 @@ def card(mdp: MDP, more: str = "") -> str:
     """`more` is a sentence to add, such as one on the policy class."""
     solved = optimal(mdp)
     Q = mdp.marked_R + mdp.gamma * mdp.P @ solved.V
-    best = (Q.max(1, keepdims=True) - 1e-11 * np.abs(solved.V).max() <= Q) & ~mdp.terminal[:, None]
+    size = np.abs(mdp.R) + mdp.P @ np.abs(solved.V)  # of the terms in Q, and so of its rounding
+    best = (Q.max(1, keepdims=True) - Q <= 1e-11 * size) & ~mdp.terminal[:, None]
     *values, eta = aligned([*solved.V.tolist(), solved.eta])
     S, A = mdp.R.shape
     sentence = (

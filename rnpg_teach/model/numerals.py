@@ -53,13 +53,16 @@ def told_apart(values: Sequence[tuple[float, float]], span: float) -> list[str]:
 
 
 def aligned(values: Sequence[float]) -> list[str]:
-    """Exact values to one decimal place, fine enough for the largest and for the differences between them."""
+    """Exact values, each with digits enough for itself and for the differences between them."""
     largest, span = max(map(abs, values)), max(values) - min(values)
-    places = _decimals(largest, EXACT_DIGITS)
-    places = max(places, 2) if places >= 0 else places
-    if span > 1e-9 * largest:
-        places = max(places, _decimals(span, 4))
-    return [_written(value, 0, places) for value in values]
+    common = max(_decimals(largest, EXACT_DIGITS), _decimals(span, 4) if span > 1e-9 * largest else -math.inf)
+    common = int(max(common, 2) if common >= 0 else common)
+    finest = _decimals(1e-14 * largest, 1)  # below this a value is rounding
+    places = (
+        max(common, min(_decimals(value, 5), finest)) if abs(value) > 1e-14 * largest else common
+        for value in values
+    )
+    return list(map(_written, values, [0.0] * len(values), places))
 
 
 def _decimals(value: float, digits: int) -> int:

@@ -26,6 +26,7 @@ class Frame:
     caption: str
     titles: str  # with the caption, for a reader who cannot see the picture
     complete: bool
+    finding: str  # the caption, less any verdict on a learner's answer
 
 
 def render(view: View[Any], *, hurried: bool = False) -> Frame:
@@ -39,7 +40,8 @@ def frame_of(view: View[Any], numbers: Any, *, complete: bool) -> Frame:
     panels = view.panels(numbers)
     with _drawing:
         jpeg = _canvas().jpeg(view, panels, numbers)
-    return Frame(jpeg, caption, f"{panels[0].title}. {panels[1].title}.", complete)
+    finding = caption if view.answer_version() is None else view.describe(numbers)
+    return Frame(jpeg, caption, f"{panels[0].title}. {panels[1].title}.", complete, finding)
 
 
 class Half:

@@ -87,7 +87,7 @@ class FillingInView(OnAnyProblem, AnswerView[FillingInNumbers]):
         if self.gamma is math.nan:
             vars(self)["gamma"] = self.problem.mdp.gamma
         checks.whole("samples", self.samples, 1, COUNTS[-1])
-        checks.real("gamma", self.gamma, 0, 0.99)
+        checks.real("gamma", self.gamma, 0, 0.999)
         checks.one_of("method", self.method, METHODS)
 
     def compute(self, effort: Effort) -> FillingInNumbers:

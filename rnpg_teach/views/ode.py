@@ -189,7 +189,14 @@ class OdeView(RunView[OdeNumbers]):
             look: Look = {"color": k_colour(K), "linewidth": width, "label": f"paths of {k_name(K)}"}
             band(right, times, each.distance, each.distance_error * numbers.enough, **look)
         if field and field.distance.any():
-            right.plot(field.times, field.distance, label="mean field", **MEAN_FIELD)
+            label = f"mean field{self._until(numbers)}"
+            right.plot(field.times, field.distance, label=label, **MEAN_FIELD)
+
+    def _until(self, numbers: OdeNumbers) -> str:
+        """The mean field is followed for a few of the problem's time scales, which long steps can outrun."""
+        assert numbers.mean_field
+        end = numbers.mean_field.times[-1]
+        return f" until t = {number(end)}" * bool(end < numbers.limit.times[-1])
 
     @property
     def _reference(self) -> str:
@@ -256,7 +263,7 @@ class OdeView(RunView[OdeNumbers]):
         if field and numbers.enough:
             sentence += (
                 f"; as α → 0 paths follow the mean field, which at KB = {K * self.settings.B:,} strays up "
-                f"to {number(field.distance.max())} from the ODE"
+                f"to {number(field.distance.max())} from the ODE{self._until(numbers)}"
             )
         return f"{sentence}."
 

@@ -175,6 +175,19 @@ class VarianceView(RunView[VarianceNumbers]):
                 left.annotate(name, (22, total[21]), textcoords="offset points", **place, **NOTE)
             key(left, f"{name}, simulated" if kind == "long_run" else name, marker=marker, color=MUTED, lw=0)
         (self._draw_distances if exact.covariances is None else self._draw_clouds)(right, numbers)
+        if self._marks_mislead(exact):
+            note: Look = NOTE | {
+                "ha": "center",
+                "va": "top",
+                "bbox": {"color": "white", "pad": 2},
+                "zorder": 8,
+            }
+            right.text(0.5, 0.99, "Too few marks to show the spread", transform=right.transAxes, **note)
+
+    def _marks_mislead(self, exact: Curves) -> bool:
+        """Whether either cloud is likely to lack the rare estimates that carry its variance."""
+        telling = exact.telling["frozen_path"][[0, self.settings.K - 1]].min()
+        return not exact.flat and telling * min(self.replications, CLOUD) < ENOUGH
 
     def _draw_clouds(self, ax: Axes, numbers: VarianceNumbers) -> None:
         exact = numbers.curves
@@ -216,6 +229,8 @@ class VarianceView(RunView[VarianceNumbers]):
         if any(len(kinds) < len(KINDS) for kinds in trusted):
             which = "some simulated variances are" if any(trusted) else "every simulated variance is"
             sentence += f" These are exact. {TOO_FEW}, so {which} left out."
+        if self._marks_mislead(exact):
+            sentence += " On the right, trust the dashed lines and not the marks."
         return sentence
 
     def rows(self, numbers: VarianceNumbers) -> list[Row]:

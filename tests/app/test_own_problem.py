@@ -101,6 +101,29 @@ def test_the_copied_python_rebuilds_the_problem(board, problem, tmp_path, monkey
     assert ("needs the file" in python_for(state)) == (problem == "file")
 
 
+@pytest.mark.parametrize("then", ["upload it again", "choose another problem"])
+def test_a_link_to_a_file_does_not_make_its_defaults_the_readers_choices(board, then):
+    upload(board, "exam.csv", TEMPLATE)
+    board.knobs["K"].widget.value = 3
+    board.knobs["K"].widget.value = 5
+    reloaded = Dashboard(board.state.query())
+    if then == "upload it again":
+        upload(reloaded, "exam.csv", TEMPLATE)
+        assert reloaded.state.chosen == board.state.chosen == {"replications": 8, "K": 5}
+    else:
+        reloaded.knobs["problem"].widget.value = "twin"
+        assert reloaded.state.view == State().view
+    reloaded.close()
+
+
+def test_going_back_to_another_files_settings_says_so(board):
+    upload(board, "exam.csv", TEMPLATE)
+    earlier = board.state.query()
+    upload(board, "exam.csv", TEMPLATE.replace(b"10", b"20"))
+    board.address.value = f"?{earlier}"
+    assert "not the very file" in board.notice.value
+
+
 def test_an_upload_brings_its_policy_class_and_its_card(board):
     upload(board, "a.xlsx", (shipped_notebooks() / "template_with_features.xlsx").read_bytes())
     assert board.picture.view.problem.theta0.tolist() == [0, -2]

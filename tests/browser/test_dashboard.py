@@ -88,7 +88,7 @@ def test_a_seed_is_a_whole_number_as_typed(page, dashboard):
     expect(page.locator(".rt-notice")).to_contain_text("2.5 was not used")
     expect(seed).to_have_value("4")
     page.evaluate("navigator.clipboard.writeText('')")
-    seed.fill("12")
+    seed.fill("012")
     page.get_by_role("button", name="Copy link").click()
     assert "&seed=12&" in wait_until(lambda: page.evaluate("navigator.clipboard.readText()"))
 

@@ -131,6 +131,7 @@ def test_the_next_day_shows_a_still_and_how_to_bring_it_to_life(page, lab, noteb
     still, widget = (output.data for output in nbformat.read(notebook, 4).cells[2].outputs[-2:])
     assert "data:image/jpeg" in still["text/html"]
     assert "A rough picture" not in still["text/html"]
+    assert "passes its check" not in still["text/html"]
     assert not widget["text/plain"]
 
     address = page.url

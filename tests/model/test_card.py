@@ -45,6 +45,12 @@ def test_a_grid_marks_its_cells_and_a_tie_names_both_actions():
     assert [texts.count(mark) for mark in ("start", "hole", "goal")] == [1, 4, 1]
 
 
+@pytest.mark.parametrize("penalty", [1e6, 1e10])
+def test_a_huge_penalty_elsewhere_hides_no_value_and_makes_no_tie(penalty):
+    P, R = np.eye(2)[[[0, 0, 1], [1, 1, 1]]], [[1, 0.5, 0], [-penalty] * 3]
+    assert rows(rt.MDP(P, R, 0.9, actions=["good", "meh", "jump"]))[0][2:] == ["10.000", "good"]
+
+
 def test_a_large_mdp_is_a_table_that_says_where_it_stops():
     mdp = sparse_mdp(700, 4)
     assert "<img" not in mdp._repr_html_()

@@ -77,6 +77,13 @@ def edited(path, edit):
     return path.read_bytes()
 
 
+def test_a_sheet_of_notes_is_never_taken_for_ours(tmp_path):
+    before = edited(path := tmp_path / "a.xlsx", lambda book: book.create_sheet("Features").append(["Ideas"]))
+    with pytest.raises(ValueError, match="holds something else"):
+        rt.save(rt.gallery.twin(), path)
+    assert path.read_bytes() == before
+
+
 def test_a_workbook_keeps_its_other_sheets(tmp_path):
     def edit(book):
         book.active.title = "Week 3"
@@ -95,6 +102,7 @@ def test_a_workbook_keeps_its_other_sheets(tmp_path):
     ("edit", "words"),
     [
         (lambda book: book.create_sheet("Plot").add_chart(BarChart()), "charts or pictures"),
+        (lambda book: book.copy_worksheet(book.active), "each hold a table"),
         (lambda book: book.create_sheet("features").append(["state", "action", "f"]), "Sheet 'features'"),
     ],
 )

@@ -73,6 +73,16 @@ def test_lumpy_estimates_show_the_reduction_that_the_sentence_gives():
     assert [np.mean(numbers.clouds[K] ** 2) for K in (1, 5)] == pytest.approx(exact[[0, 4]], rel=0.15)
 
 
+def test_marks_that_miss_the_rare_estimates_are_disowned():
+    assert "not the marks" in VarianceView.opening(rt.gallery.kakade(), alpha=0.3, K=30).caption()
+    assert "not the marks" not in VarianceView.opening().caption()
+
+
+def test_a_mean_field_that_stops_early_says_where():
+    assert "until t = 0.63" in OdeView.opening(rt.gallery.corridor(), alpha=0.3).caption()
+    assert "until" not in OdeView.opening().caption()
+
+
 def test_final_returns_near_the_best_are_drawn_apart():
     view = LearningView.opening(sparse_mdp(1, 3, shift=100))
     numbers, ax = view.numbers(), view.figure().axes[0]

@@ -81,9 +81,9 @@ def probability(cell: Any) -> float:
 
 def rounding(cell: Any) -> float:
     """How far rounding may have moved a typed probability. 0.5 counts as 0.50, and 1/3 and 1 as exact."""
-    if not (match := re.fullmatch(r"(\d*)(?:[.,](\d*))?\s*(%?)", text(cell))):
+    if not (match := re.fullmatch(r"\d*(?:[.,](\d*))?(?:[eE]([+-]?\d+))?\s*(%?)", text(cell))):
         return 0.0
-    places = len(match[2] or "") + 2 * len(match[3])
+    places = len(match[1] or "") - int(match[2] or 0) + 2 * len(match[3])
     return 0.0 if number(cell) in (0, 1) else 0.5 * 10.0 ** -max(places, 2)
 
 

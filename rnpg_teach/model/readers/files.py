@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,10 +20,10 @@ from . import cells
 from .archive import read_archive
 from .outcomes import NO_DISCOUNT, Start
 from .policy_class import PAIR, read_features, read_parameters
-from .sheet import MAX_ROWS, REQUIRED, TITLE_ROWS, Rows, Sheet, likeness
-from .suspects import named_like
+from .sheet import MAX_ROWS, TITLE_ROWS, Rows, Sheet, likeness
+from .suspects import REMEDIES, meant_as, named_like
 from .table import from_sheet, missing, outcomes_sheet, own_gamma
-from .workbook import is_policy_sheet, read_workbook, refuse_suspect_sheet
+from .workbook import read_workbook, role
 
 MAX_BYTES = 4e8  # of a file, and of a workbook or an archive once unpacked
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -85,20 +86,27 @@ def _from_sheets(
     sheets: dict[str, Rows], marks: str, gamma: float | None, start: Start | None, default_gamma: float | None
 ) -> tuple[MDP, dict[str, Any], list[str]]:
     """The MDP, the rest of its problem, and notes on what was assumed or left unread."""
-    if len(tables := [title for title, rows in sheets.items() if max(likeness(rows)) == len(REQUIRED)]) > 1:
+    if len(tables := [title for title, rows in sheets.items() if role(title, rows) == "table"]) > 1:
         raise ValueError(f"The sheets {', '.join(map(repr, tables))} each hold a table. Keep one.")
-    table = outcomes_sheet(sheets.pop(max(sheets, key=lambda title: max(likeness(sheets[title])))))
+    rows = sheets.pop(max(sheets, key=lambda title: max(likeness(sheets[title]))))
+    table = outcomes_sheet(rows)
     own, notes = own_gamma(table), []
-    if None not in (own, gamma) and own != gamma:
+    if (
+        own is not None
+        and gamma is not None
+        and not math.isclose(own, checks.real("gamma", gamma, 0), rel_tol=1e-14)
+    ):
         raise ValueError(
             f"It has gamma = {own:g}, but gamma={gamma!r} was given. Leave that out, and use with_gamma."
         )
     if (discount := next((each for each in (own, gamma, default_gamma) if each is not None), None)) is None:
         raise ValueError("It does not hold a discount. Give one, as in gamma=0.9, or add a column gamma.")
     notes += [NO_DISCOUNT] * (own is gamma is None)
-    mdp = from_sheet(table, discount, start, marks)
+    mdp = from_sheet(
+        table, discount, start, marks, [*missing(table, start), *["gamma"] * (own is gamma is None)]
+    )
 
-    ours = {title.strip().casefold(): title for title, rows in sheets.items() if is_policy_sheet(title, rows)}
+    ours = {role(title, each): title for title, each in sheets.items()}
     source, columns = table, {k: name for k, name in table.others.items() if named_like(name, ["features"])}
     unread = [name for k, name in table.others.items() if name and k not in columns]
     policy_class: dict[str, Any] = {}
@@ -109,17 +117,22 @@ def _from_sheets(
                     f"The table has features too, in {listing([*columns.values()])}. Keep one set."
                 )
             source = Sheet(sheets.pop(ours["features"]), PAIR, ["note", "notes"])
-            columns = {k: name for k, name in source.others.items() if name}
+            # An index has no heading, and comes first.
+            columns = {k: name for k, name in source.others.items() if name or (k and any(source.cells(k)))}
+        if len(set(columns.values()) - {""}) < len(columns):
+            raise ValueError("Each column of features needs a name of its own.")
         if columns:
             policy_class["features"] = read_features(source, columns, mdp, marks)
     if "parameters" in ours:
         with _within(f"Sheet {ours['parameters']!r}"):
             names = [cells.name(name) for name in columns.values()]
             policy_class |= read_parameters(sheets.pop(ours["parameters"]), names, mdp)
-    kinds = [*missing(table, start), *["gamma"] * (own is gamma is None), *["features"] * (not columns)]
+    kinds = [*missing(table, start), *["gamma"] * (own is None), *["features"] * (not columns)]
     left = [title for title, rows in sheets.items() if any(any(map(cells.text, row)) for row in rows)]
-    for title in left:
-        refuse_suspect_sheet(title, sheets[title], mdp.states, kinds)
+    for title, each in [("", rows[: table.top - 1]), *((title, sheets[title]) for title in left)]:
+        if kind := meant_as(title, each, set(mdp.states), kinds, gamma):
+            place = f"The sheet {title!r}" if title else "What stands above the header"
+            raise ValueError(f"{place} would not be read. {REMEDIES[kind]}, or remove it.")
     for kind, names in ("column", unread), ("sheet", left):
         notes += [f"Left unread: the {kind}{'s' * (len(names) > 1)} {listing(names)}."] * bool(names)
     return mdp, policy_class, notes

@@ -59,7 +59,7 @@ class Outcomes:
             rho0 = start_distribution(start, self.states)
         unplayed = active & ends_here & (rho0 == 0)
         if self.where:  # an environment's table means what it says, and a typed one may not
-            self._refuse_exit_rewards(unplayed)
+            self._refuse_exit_rewards(unplayed, active)
         # Rows of a state that is never played from can go, but only a given start can tell us that.
         absorbed = ~listed | (unplayed & (start is not None))
         # An episode that ends on a state which is also played from needs somewhere else to rest.
@@ -106,9 +106,12 @@ class Outcomes:
     def _rows(self, which: Array) -> str:
         return self.where(np.arange(len(self.s))[which]) if self.where else ""
 
-    def _refuse_exit_rewards(self, unplayed: Array) -> None:
+    def _refuse_exit_rewards(self, unplayed: Array, active: Array) -> None:
         """Some textbooks pay on leaving the last state. Here the episode would end before that."""
-        goes_on = np.bincount(self.s[(self.s != self.t) & ~self.terminal], minlength=len(unplayed)) > 0
+        goes_on = (
+            np.bincount(self.s[(self.s != self.t) & ~self.terminal & active[self.t]], minlength=len(unplayed))
+            > 0
+        )
         if (lost := (unplayed & ~goes_on)[self.s] & (self.reward != 0) & (self.probability > 0)).any():
             s = self.s[lost.argmax()]
             raise ValueError(
@@ -151,7 +154,8 @@ def start_distribution(start: Start, states: Sequence[str]) -> Array:
 
 
 def _near_1(total: Array, slack: Array | float) -> Array:
-    return np.abs(total - 1) <= np.clip(slack - 1e-9, checks.ROUNDING, MOST_SLACK)
+    """A half is rounded up, so a sum can be over by all of its `slack`, but not under by all of it."""
+    return np.abs(total - 1) <= np.clip(slack + 1e-9 * np.sign(total - 1), checks.ROUNDING, MOST_SLACK)
 
 
 def _did_you_mean(name: str, names: Sequence[str]) -> str:

@@ -49,8 +49,8 @@ class Sheet:
     def __init__(self, rows: Rows, required: Sequence[str] = REQUIRED, optional: Sequence[str] = ()) -> None:
         checks.within_limit("The number of rows", len(rows), MAX_ROWS, "Use an .npz file.")
         top, known = int(np.argmax(likeness(rows, required))), {*required, *optional}
-        names = [column_of(cell) for cell in (rows[top] if rows else ())]
-        self.header = [name.casefold() if name.casefold() in known else name for name in names]
+        names = [cells.text(cell) for cell in (rows[top] if rows else ())]
+        self.header = [ours if (ours := column_of(name).casefold()) in known else name for name in names]
         if missing := [column for column in required if column not in self.header]:
             found = len(missing) < len(required)
             fault = f"Row {top + 1} has no column {missing[0]!r}" if found else "No header was found"

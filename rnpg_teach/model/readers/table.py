@@ -33,9 +33,10 @@ def own_gamma(sheet: Sheet) -> float | None:
     return sheet.by_name("gamma", ["the MDP"] * len(sheet.rows), cells.number).get("the MDP")
 
 
-def from_sheet(sheet: Sheet, gamma: float, start: Start | None, usual_marks: str) -> MDP:
+def from_sheet(sheet: Sheet, gamma: float, start: Start | None, usual_marks: str, lacking: list[str]) -> MDP:
+    """Another column that seems meant for one of those `lacking` is refused."""
     named = sheet.read("state", cells.name)
-    _refuse_suspect_columns(sheet, named, missing(sheet, start))
+    _refuse_suspect_columns(sheet, named, lacking)
     state_order = sheet.by_name("state_order", named, cells.number)
     if start is None:
         start = sheet.by_name("start", named, cells.chance) or None
@@ -73,7 +74,11 @@ def _refuse_suspect_columns(sheet: Sheet, states: list[str], kinds: list[str]) -
     for k, name in sheet.others.items():
         typed = [cells.text(cell) for cell in sheet.cells(k)]
         index = k == 0 and typed == ["0", "1"]  # any longer index has other values too
-        sums = {pair for pair, cell in zip(pairs, typed, strict=True) if cell == "1"} == set(pairs)
+        sums = {
+            pair
+            for pair, cell in zip(pairs, typed, strict=True)
+            if cell.rstrip("0") in ("1.", "1,") or cell == "1"
+        } == set(pairs)
         harmless = index or sums or named_like(name, ["features"])
         if kind := named_like(name, kinds) or (not harmless and filled_like(typed, states, kinds)):
             raise ValueError(

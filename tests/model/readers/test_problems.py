@@ -30,6 +30,19 @@ def test_load_problem_reads_back_what_save_wrote(problem, suffix, tmp_path):
     assert_allclose([again.theta0, *again.box], [problem.theta0, *problem.box], rtol=1e-15)
 
 
+def test_a_discount_that_sixteen_digits_cannot_hold_is_still_its_own(tmp_path):
+    for _ in range(2):
+        rt.save(rt.gallery.twin().with_gamma(1 / 7), tmp_path / "a.xlsx")
+    assert rt.load(tmp_path / "a.xlsx", gamma=1 / 7).gamma == pytest.approx(1 / 7)
+
+
+def test_a_feature_may_share_a_name_with_a_column_of_the_table(tmp_path):
+    book = openpyxl.load_workbook(TEMPLATE)
+    book["features"]["D1"] = book["parameters"]["A3"] = "done"
+    book.save(tmp_path / "a.xlsx")
+    assert rt.load_problem(tmp_path / "a.xlsx").theta0.tolist() == [0, -2]
+
+
 def test_any_other_file_gives_a_tabular_problem():
     problem = rt.load_problem(shipped_notebooks() / "template.csv", gamma=0.9)
     assert (problem.features, problem.bounds, problem.name) == (None, (-6, 6), "template.csv")
@@ -61,6 +74,8 @@ def test_feature_columns_and_a_features_array_are_used(tmp_path):
         ("features", "A2", "restd", "Sheet 'features': Row 2, column 'state': 'restd' is not named"),
         ("features", "C2", None, "'sits when ready' has no value for state 'rested', action 'study'"),
         ("features", "D3", "high", "Row 3, column 'studies': 'high' is not a number"),
+        ("features", "C1", None, "needs a name of its own"),
+        ("features", "C1", "studies", "needs a name of its own"),
         ("parameters", "A2", "sits", "Sheet 'parameters': Row 2, column 'feature': 'sits' is not named"),
         ("parameters", "D1", "upper", "The column 'upper' is none of theta0, low, high"),
         ("parameters", "B2", 9, r"theta0\[0\] is 9, but it must lie within"),

@@ -108,7 +108,7 @@ def test_a_workbook_with_numbers_for_names_and_notes_on_another_sheet(load, tmp_
     assert_same_mdp(mdp, load(f"{HEADER}\n1,a,2,1,0.5,yes\n3,a,1,1,1.125,no"))
 
 
-@pytest.mark.parametrize("third", ["0.33", "33%", "0.3333", repr(float(np.float32(1 / 3)))])
+@pytest.mark.parametrize("third", ["0.33", "33%", "3.33E-01", "0.3333", repr(float(np.float32(1 / 3)))])
 def test_sums_near_1_are_rescaled_and_repeated_next_states_add_up(load, third):
     mdp = load(f"{HEADER}\na,x,a,{third},3\na,x,b,{third},0,1\na,x,b,{third},6,1")
     assert mdp.P[0, 0] == pytest.approx([1 / 3, 2 / 3])
@@ -145,6 +145,9 @@ REFUSED = [
         (f"{HEADER[:-9]},{name}\na,x,b,1,1,{yes}\nb,x,a,1,0,{no}", f"column '{name}'. Name it 'terminal'")
         for name, yes, no in [("is_goal", "true", "false"), ("fertig", "x", ""), ("over", "1", "0")]
     ),
+    (f"gamma,0.5\n{CLEAN}", "above the header would not be read.*'gamma'"),
+    (f"Homework\nstart,NA\n{CLEAN}", "above the header would not be read.*'start'"),
+    (f"{HEADER}\nhall,go,prize,1,0,true\nprize,exit,out,1,8,\nout,stay,out,1,0,", "would never be paid"),
     (f"{HEADER},mu\na,x,b,1,1,,0.25\nb,x,a,1,0,,0.75", "column 'mu'. Name it 'start'"),
     *(
         (f"{HEADER}\nhall,go,prize,1,0,{rows}", r"'prize' \(row 3\) would never be paid.*\(row 2\). Either")
@@ -186,10 +189,19 @@ def test_an_encoding_is_named_and_never_guessed(load):
 
 def test_an_index_notes_and_working_sums_load_and_are_listed(load):
     plain = f"{HEADER[:-9]}\na,x,a,0.5,1\na,x,b,0.5,3\nb,x,a,1,0"
-    extra = ["id,{},sum,p × r,checked,notes", "0,{},1,0.5,TRUE,stays", "1,{},,1.5,TRUE,", "2,{},1,0,TRUE,yes"]
+    extra = [
+        "id,{},sum,p × r,checked,notes",
+        "0,{},1.0,0.5,TRUE,stays",
+        "1,{},,1.5,TRUE,",
+        "2,{},1,0,TRUE,yes",
+    ]
     mdp = load("\n".join(map(str.format, extra, plain.splitlines())))
     assert_same_mdp(mdp, load(plain))
     assert "the columns “id”, “sum”, “p × r”, “checked” and “notes”" in mdp._repr_html_()
+
+
+def test_eighths_that_a_spreadsheet_rounded_up_load(load):
+    assert load(f"{HEADER}\na,x,a,0.13,1\na,x,a,0.88,1").R[0, 0] == 1
 
 
 def test_a_file_may_hold_its_own_discount(load):
@@ -234,10 +246,15 @@ def test_a_formula_counts_only_as_its_saved_value(tmp_path):
     ("title", "rows", "words"),
     [
         ("start", [["a", 1]], "column 'start'"),
-        ("Sheet2", [["state", "mu"], ["a", 0.5], ["start", 0.5]], "column 'start'"),
+        ("Sheet2", [["state", "mu"], ["a", 0.25], ["start", 0.75]], "column 'start'"),
         ("Sheet2", [["a", True], ["start", False]], "column 'terminal'"),
         ("Settings", [["Discount", 0.5]], "column 'gamma'"),
-        ("Phi", [["x"]], "'features'"),
+        ("Phi", [["x", 2]], "'features'"),
+        ("Sheet2", [[None, "state", "start"], [0, "a", 0], [1, "start", 1]], "column 'start'"),
+        ("Settings", [[None, "gamma", "seed"], [None, 0.5, 7]], "column 'gamma'"),
+        ("Getting started", [[1, "Type a row for each outcome"]], None),
+        ("Notes", [["Start date", "May 1"], ["Final exam", "no"], ["terminal", "true if it ends"]], None),
+        ("Features", [["None yet"]], None),
         ("Answers", [["state", "V"], ["a", 3.5], ["start", 2]], None),
         ("Parameters", [["Start by reading this sheet"], ["price", 3]], None),
     ],
