@@ -61,7 +61,7 @@ def build_site(notebooks: Path, folder: Path, *, stops: int) -> Iterator[Path]:
 
     highlighter: Any = HtmlFormatter(style="xcode")
     write_file(folder / "code.css", "\n".join(highlighter.get_token_style_defs(".highlight")).encode())
-    for asset in HERE / "site.css", HERE / "site.js", notebooks / "template.csv":
+    for asset in HERE / "site.css", HERE / "site.js", *notebooks.glob("template*"):
         write_file(folder / asset.name, asset.read_bytes())
     contents = "\n".join(f"- [{title}]({name})" for name, title in titles.items())
     index = (HERE / "index.md").read_text("utf-8").format(lessons=contents)
