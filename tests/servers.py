@@ -11,8 +11,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
+
 RNPG_TEACH = Path(sysconfig.get_path("scripts")) / "rnpg-teach"
 PRINTED_ADDRESS = re.compile(r"(?P<origin>http://127\.0\.0\.1:\d+)(?P<path>/\S*)\?token=(?P<token>\w+)\s")
+SERVE = """
+import pathlib, sys
+from rnpg_teach.launch.dashboard import serve_dashboard
+serve_dashboard(pathlib.Path(sys.argv[1]), port=0, browser=False)
+"""
+
+
+def write_notebook(path, *sources):
+    kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells = [nbformat.v4.new_code_cell(source.strip()) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernelspec}), path)
+    return path
 
 
 def wait_until(condition, seconds=90):

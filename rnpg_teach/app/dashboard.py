@@ -16,7 +16,7 @@ from ..launch.notebooks import shipped_notebooks
 from ..model.card import card, readings
 from ..model.display import close_widget
 from ..model.mdp import MDP
-from ..model.problem import Problem, check_problem
+from ..model.problem import Problem, as_problem
 from ..model.readers.files import SUFFIXES
 from ..views.controls import CONTROLS, Control
 from ..views.scales import terminal_share
@@ -59,9 +59,7 @@ class Dashboard:
         if isinstance(problem, str):
             query = problem
         elif problem is not None:
-            problem = Problem(problem) if isinstance(problem, MDP) else problem
-            check_problem(problem)
-            source = Source.given(problem)
+            source = Source.given(as_problem(problem))
         query = os.environ.get("QUERY_STRING", "") if query is None else query
         self.picture = Picture()
         with self.picture.busy():
@@ -229,12 +227,9 @@ def _controls(state: State) -> dict[str, Control]:
 
 def _card(problem: Problem) -> str:
     count = f"{problem.size:,} parameter{'s' * (problem.size != 1)}"
-    kind = (
-        f"is linear in features, with {count}"
-        if problem.features is not None
-        else f"is tabular, with {count}"
-    )
-    return f"<h2>The problem: {escape(problem.name)}</h2>{card(problem.mdp, f'The policy {kind}.')}"
+    kind = "tabular" if problem.features is None else "linear in features"
+    policy = f"The policy is {kind}, with {count}."
+    return f"<h2>The problem: {escape(problem.name)}</h2>{card(problem.mdp, policy)}"
 
 
 def _facts(problem: Problem) -> str:

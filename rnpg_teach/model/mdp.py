@@ -100,14 +100,18 @@ class MDP(Shown):
             grid=grid,
             about=About(assumed_start=rho0 is None),
         )
-        playable = ~self.terminal | self.terminal.all()
-        vars(self)["rho0"] = _start(playable / playable.sum() if rho0 is None else rho0, S)
+        vars(self)["rho0"] = _start(self.playable / self.playable.sum() if rho0 is None else rho0, S)
 
     @cached_property
     def terminal(self) -> Array:
         """[s]: whether every action stays in s and pays nothing."""
         stays = np.einsum("sas->sa", self.P) > 1 - 1e-13
         return read_only((~self.available | (stays & (self.R == 0))).all(1))
+
+    @property
+    def playable(self) -> Array:
+        """[s]: the states that are not terminal, or all of them if there are none such."""
+        return ~self.terminal | self.terminal.all()
 
     def with_gamma(self, gamma: float) -> Self:
         """The same MDP under another discount."""

@@ -99,13 +99,18 @@ class Problem(Shown):
 
         The Learning view still gives the return from the first problem's start.
         """
-        playable = ~self.mdp.terminal | self.mdp.terminal.all()
+        playable = self.mdp.playable
         return self._but(self.mdp.with_start(playable / playable.sum()), self.theta0)
+
+    @property
+    def exploring(self) -> bool:
+        """Whether this came from `starting_anywhere`."""
+        return self.own_start is not self.mdp.rho0
 
     @cached_property
     def as_judged(self) -> "Problem":
         """From its own start."""
-        if self.own_start is self.mdp.rho0:
+        if not self.exploring:
             return self
         return Problem(self.mdp.with_start(self.own_start), self.features, self.theta0, self.bounds)
 
@@ -116,7 +121,7 @@ class Problem(Shown):
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy is built afresh, and leaves the cached solver behind."""
-        moved = {} if self.own_start is self.mdp.rho0 else {"own_start": self.own_start}
+        moved = {"own_start": self.own_start} if self.exploring else {}
         return partial(Problem, name=self.name), (self.mdp, self.features, self.theta0, self.bounds), moved
 
     def _repr_html_(self) -> str:
@@ -154,6 +159,14 @@ class Problem(Shown):
 
 def check_problem(problem: object) -> None:
     checks.instance("problem", problem, Problem, "Problem(mdp) or gallery.twin()")
+
+
+def as_problem(problem: Problem | MDP) -> Problem:
+    """A bare MDP gets the tabular class."""
+    if isinstance(problem, MDP):
+        return Problem(problem)
+    check_problem(problem)
+    return problem
 
 
 def _listed(theta: ArrayLike) -> ArrayLike:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -116,7 +117,7 @@ class FillingInView(OnAnyProblem, AnswerView[FillingInNumbers]):
             counts[tuple(pair.astype(int))] += 1
         return counts
 
-    @property
+    @cached_property
     def _states(self) -> list[int]:
         """As many of the busiest as there is room for."""
         d = exact(self.problem).occupancy
@@ -124,7 +125,7 @@ class FillingInView(OnAnyProblem, AnswerView[FillingInNumbers]):
 
     def panels(self, numbers: FillingInNumbers) -> tuple[Panel, Panel]:
         mdp, states = numbers.mdp, self._states
-        order = "{}, then its {}".format(*(f"“{name}”" for name in short_names(mdp.actions, 8) * 2))
+        order = ", then its ".join(f"“{name}”" for name in short_names(mdp.actions, 8))
         label = f"pair (s, a): each state's {order if len(mdp.actions) == 2 else 'actions in order'}"
         names = short_names([name.replace("reversed", "rev.") for name in mdp.states], 54 // len(states))
         pairs = Axis(label, -0.55, len(states) - 0.45, ticks=tuple(enumerate(names[s] for s in states)))

@@ -69,7 +69,7 @@ class LearningView(RunView[LearningNumbers]):
     def panels(self, numbers: LearningNumbers) -> tuple[Panel, Panel]:
         probe, best, title = numbers.probe, numbers.best, "Return against samples"
         lowest = min(numbers.exact.min(), (probe.eta - 3 * probe.error).min())
-        label = "return η" + " from the MDP's own start" * self._exploring
+        label = "return η" + " from the MDP's own start" * self.problem.exploring
         height = Axis.around(label, lowest - 0.1 * (best - lowest), best)
         # When runs end very near the top, a linear axis would draw them all on one line.
         left_to_gain = max(best - probe.eta[-1], (best - lowest) / 1000)
@@ -113,7 +113,7 @@ class LearningView(RunView[LearningNumbers]):
         spent = f"{numbers.samples[-1]:,} samples"
         if self.settings.walking:
             spent += f" (about {self._environment_steps(numbers)[-1]:,.0f} environment steps)"
-        spent += " that start anywhere, judged from the MDP's own start," * self._exploring
+        spent += " that start anywhere, judged from the MDP's own start," * self.problem.exploring
         sentence = f"After {spent} K = {K} reaches η = {final['this K']}"
         sentence += f", and VNPG {final['VNPG']}." if "VNPG" in final else "."
         tuned = [
@@ -128,10 +128,6 @@ class LearningView(RunView[LearningNumbers]):
             sentence += f" {TOO_FEW}, so no error is claimed: a lucky run could end far from these."
         return self._if_stuck(numbers) + sentence
 
-    @property
-    def _exploring(self) -> bool:
-        return self.problem.as_judged is not self.problem
-
     def _if_stuck(self, numbers: LearningNumbers) -> str:
         """Rare states alone are no fault, since another route may be just as good."""
         now, spread = numbers.now, remembered(ceilings, self.problem).spread
@@ -142,7 +138,7 @@ class LearningView(RunView[LearningNumbers]):
             "" if self.settings.trust_region else f" and a trust region of δ = {SAFE_DELTA} (under Advanced)"
         )
         remedy = ("a larger B" if self.settings.B >= ROOMY_B else f"B = {ROOMY_B}") + steps
-        remedy = remedy if self._exploring else f"Start “anywhere”, with {remedy}"
+        remedy = remedy if self.problem.exploring else f"Start “anywhere”, with {remedy}"
         return (
             f"It is stuck: {now.unvisited:.0%} of what is left to gain lies in states that the best policy "
             f"needs and this one almost never draws. Try {remedy}. "

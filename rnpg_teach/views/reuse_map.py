@@ -21,7 +21,7 @@ from .answer import Answer, AnswerView, WithAnswer
 from .controls import Choice, Control, ladder
 from .effort import Effort, remembered
 from .panel import Axis, Panel
-from .scales import time_scale
+from .scales import pace_of
 from .style import INK, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, points
 from .view import Row
 
@@ -58,7 +58,7 @@ class MapNumbers(WithAnswer):
 
 def step_sizes(problem: Problem) -> tuple[float, ...]:
     """ALPHAS, moved by whole decades to where this problem needs them."""
-    decades = round(np.log10(time_scale(problem) / time_scale(gallery.twin())))
+    decades = round(np.log10(pace_of(problem)))
     return tuple(float(f"{alpha}e{decades}") for alpha in ALPHAS)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..algorithm.settings import Settings
 from ..analysis.ode import exact_npg
 from ..analysis.rarity import ENOUGH, draw_moments, telling
+from ..model import gallery
 from ..model.exact import Truth, returns
 from ..model.problem import Problem
 from .controls import ALPHA, ALPHA_LIMITS, Slider, ladder
@@ -67,6 +68,11 @@ def nothing_to_learn_at_start(problem: Problem) -> bool:
 def time_scale(problem: Problem) -> float:
     """About how long the natural gradient flow takes to make nine tenths of its gain in η."""
     return remembered(_time_scale, problem)
+
+
+def pace_of(problem: Problem) -> float:
+    """What a step size or a time on `twin` is multiplied by."""
+    return time_scale(problem) / time_scale(gallery.twin())
 
 
 def _start(problem: Problem) -> Truth:

@@ -10,15 +10,14 @@ from ..analysis.ode import exact_npg
 from ..model import gallery
 from ..model.checks import Array
 from ..model.exact import exact, returns
-from ..model.mdp import MDP
 from ..model.names import short_names
 from ..model.numerals import number
 from ..model.optimum import best_in_box
-from ..model.problem import Problem, check_problem
+from ..model.problem import Problem, as_problem
 from .effort import affordable, remembered
 from .landscape import draw_landscape, landscape, plane
 from .panel import Axis, Panel
-from .scales import TOO_FEW, batch_factor, enough_draws, time_scale
+from .scales import TOO_FEW, batch_factor, enough_draws, pace_of, time_scale
 from .style import NOTE, Look, parameter_name
 
 MOST_PAIRS = 12
@@ -32,14 +31,11 @@ class OnAnyProblem:
     problem: Problem = field(default_factory=gallery.twin, kw_only=True)
 
     def __post_init__(self) -> None:
-        if isinstance(self.problem, MDP):
-            vars(self)["problem"] = Problem(self.problem)
-        check_problem(self.problem)
+        vars(self)["problem"] = as_problem(self.problem)
 
     @property
     def pace(self) -> float:
-        """What a step size or a time on `twin` is multiplied by."""
-        return time_scale(self.problem) / time_scale(gallery.twin())
+        return pace_of(self.problem)
 
     def fitted(self, settings: Settings) -> Settings:
         return replace(settings, alpha=settings.alpha * self.pace, B=settings.B * batch_factor(self.problem))
@@ -128,7 +124,7 @@ def pairs_of(problem: Problem) -> Pairs:
 
 def _pairs_of(problem: Problem) -> Pairs:
     mdp = problem.mdp
-    d = (exact(problem).occupancy * (~mdp.terminal | mdp.terminal.all())[:, None]).ravel()
+    d = (exact(problem).occupancy * mdp.playable[:, None]).ravel()
     shown = np.sort(np.argsort(-d, kind="stable")[: min(np.count_nonzero(d), MOST_PAIRS) or 1])
     names = [f"{state}, {action}" for state in mdp.labels for action in mdp.actions]
     states, actions = (short_names(each, 54 // max(len(shown), 6)) for each in (mdp.states, mdp.actions))

@@ -22,7 +22,7 @@ from ..analysis.table import Row as Row
 from ..analysis.table import Table
 from ..model import checks, gallery
 from ..model.mdp import MDP
-from ..model.problem import Problem, check_problem
+from ..model.problem import Problem, as_problem
 from ..model.writing import write_file
 from .controls import CONTROLS, Control, nearest
 from .effort import USUAL_SECONDS, Effort, affordable
@@ -183,11 +183,7 @@ class RunView(View[Numbers]):
 
     @classmethod
     def opening(cls, problem: Problem | MDP | None = None, **changes: Any) -> Self:
-        if problem is None:
-            problem = gallery.twin()
-        elif isinstance(problem, MDP):
-            problem = Problem(problem)
-        check_problem(problem)
+        problem = gallery.twin() if problem is None else as_problem(problem)
         settings, alphas = cls.opening_settings, alpha_slider(problem).values
         alpha = alphas[nearest(alphas, settings.alpha * time_scale(problem))]
         settings = replace(settings, alpha=alpha, B=settings.B * batch_factor(problem))
@@ -213,7 +209,7 @@ class RunView(View[Numbers]):
     def about(self) -> Row:
         settings = {name: "off" if value is None else value for name, value in asdict(self.settings).items()}
         where: Row = {"problem": self.problem.name, "gamma": self.problem.mdp.gamma}
-        where["start"] = "own" if self.problem.as_judged is self.problem else "anywhere"
+        where["start"] = "anywhere" if self.problem.exploring else "own"
         return where | settings | {"replications": self.replications, "seed": self.seed}
 
     def with_K(self, K: int) -> Settings:

@@ -5,10 +5,9 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import nbformat
 from pages import settled, slider_k
 from playwright.sync_api import TimeoutError as PageTimeoutError
-from servers import RNPG_TEACH
+from servers import RNPG_TEACH, SERVE, write_notebook
 
 import rnpg_teach as rt
 from rnpg_teach.app.state import VIEWS
@@ -31,10 +30,6 @@ def picture(K=5):
         ax.legend(loc="upper right")
     plt.show()
 """
-SERVE = (
-    "import sys, pathlib; from rnpg_teach.launch.dashboard import serve_dashboard;"
-    "serve_dashboard(pathlib.Path(sys.argv[1]), port=0, browser=False)"
-)
 # From the last key press, or else from the start of navigation, until a new image is decoded and painted.
 STOPWATCH = """
 window.laps = [];
@@ -81,13 +76,11 @@ def presses(page, slider, keys):
 def main(seed):
     keys = ["ArrowRight"] * 20
     with TemporaryDirectory() as folder, chromium() as context:
-        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(STOCK_PAGE)])
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        nbformat.write(notebook, Path(folder, "stock.ipynb"))
+        notebook = write_notebook(Path(folder, "stock.ipynb"), STOCK_PAGE)
         context.add_init_script(STOPWATCH)
         page = context.new_page()
         with (
-            serving(sys.executable, "-c", SERVE, Path(folder, "stock.ipynb")) as stock,
+            serving(sys.executable, "-c", SERVE, notebook) as stock,
             serving(RNPG_TEACH, "dashboard", "--no-browser", "--port=0") as ours,
         ):
             addresses = {"stock": stock.url()} | {

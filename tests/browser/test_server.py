@@ -5,11 +5,10 @@ import re
 import signal
 import sys
 
-import nbformat
 import psutil
 import pytest
 from playwright.sync_api import expect
-from servers import RNPG_TEACH, running, wait_until
+from servers import RNPG_TEACH, SERVE, running, wait_until, write_notebook
 
 PROBE = """
 import json, os, sys
@@ -22,20 +21,9 @@ slider.observe(lambda change: setattr(square, "value", f"square {change.new ** 2
 w.VBox([w.Label(json.dumps(facts)), slider, square])
 """
 
-SERVE = """
-import pathlib, sys
-from rnpg_teach.launch.dashboard import serve_dashboard
-serve_dashboard(pathlib.Path(sys.argv[1]), port=0, browser=False)
-"""
-
 
 def write_probe(folder):
-    kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = nbformat.v4.new_notebook(
-        cells=[nbformat.v4.new_code_cell(PROBE)], metadata={"kernelspec": kernelspec}
-    )
-    nbformat.write(notebook, folder / "probe.ipynb")
-    return folder / "probe.ipynb"
+    return write_notebook(folder / "probe.ipynb", PROBE)
 
 
 def start(kind, home):

@@ -7,13 +7,8 @@ import psutil
 import pytest
 from pages import picture_changes, run_all, settled, slider_k
 from playwright.sync_api import expect
-from servers import running, wait_until
+from servers import SERVE, running, wait_until, write_notebook
 
-SERVE = """
-import pathlib, sys
-from rnpg_teach.launch.dashboard import serve_dashboard
-serve_dashboard(pathlib.Path(sys.argv[1]), port=0, browser=False)
-"""
 HELD_BACK = """
 import dataclasses, pathlib, time
 from rnpg_teach.app import explore
@@ -40,13 +35,6 @@ RIGHT = "return lesson05.long_run(Sigma, K, B, N)"
 PICTURE = 'explore(PileUpView(yours=Yours(long_run)), "K")'
 
 
-def write(path, *sources):
-    kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    cells = [nbformat.v4.new_code_cell(source.strip()) for source in sources]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernelspec}), path)
-    return path
-
-
 def test_a_picture_finished_while_the_page_connects_still_arrives(page, tmp_path):
     """The page's snapshot of the widgets is held up until the kernel has sent the finished picture."""
     snapshots, lost = [], []
@@ -66,7 +54,7 @@ def test_a_picture_finished_while_the_page_connects_still_arrives(page, tmp_path
         browser_side.connect_to_server().on_message(from_kernel)
 
     with running(
-        [sys.executable, "-c", SERVE, write(tmp_path / "held.ipynb", HELD_BACK)], tmp_path
+        [sys.executable, "-c", SERVE, write_notebook(tmp_path / "held.ipynb", HELD_BACK)], tmp_path
     ) as server:
         page.route_web_socket("**/channels*", relay)
         page.goto(server.url())
@@ -79,7 +67,7 @@ def test_a_picture_finished_while_the_page_connects_still_arrives(page, tmp_path
 @pytest.fixture
 def notebook(page, lab, lab_folder, tmp_path):
     """A small lesson, answered and run, with K moved to 11."""
-    path = write(lab_folder / f"{tmp_path.name}.ipynb", IMPORTS, ANSWER.format(RIGHT), PICTURE)
+    path = write_notebook(lab_folder / f"{tmp_path.name}.ipynb", IMPORTS, ANSWER.format(RIGHT), PICTURE)
     page.set_viewport_size({"width": 1366, "height": 1600})
     page.goto(lab.url(path=f"/lab/workspaces/{tmp_path.name}/tree/{path.name}"))
     run_all(page)

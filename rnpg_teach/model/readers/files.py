@@ -90,7 +90,29 @@ def _from_sheets(
         raise ValueError(f"The sheets {', '.join(map(repr, tables))} each hold a table. Keep one.")
     rows = sheets.pop(max(sheets, key=lambda title: max(likeness(sheets[title]))))
     table = outcomes_sheet(rows)
-    own, notes = own_gamma(table), []
+    own = own_gamma(table)
+    assumed = own is gamma is None
+    notes = [NO_DISCOUNT] * assumed
+    discount = _discount(own, gamma, default_gamma)
+    mdp = from_sheet(table, discount, start, marks, [*missing(table, start), *["gamma"] * assumed])
+    policy_class, unread = _take_policy_class(table, sheets, mdp, marks)
+    kinds = [
+        *missing(table, start),
+        *["gamma"] * (own is None),
+        *["features"] * ("features" not in policy_class),
+    ]
+    left = [title for title, rows in sheets.items() if any(any(map(cells.text, row)) for row in rows)]
+    for title, each in [("", rows[: table.top - 1]), *((title, sheets[title]) for title in left)]:
+        if kind := meant_as(title, each, set(mdp.states), kinds, gamma):
+            place = f"The sheet {title!r}" if title else "What stands above the header"
+            raise ValueError(f"{place} would not be read. {REMEDIES[kind]}, or remove it.")
+    for kind, names in ("column", unread), ("sheet", left):
+        notes += [f"Left unread: the {kind}{'s' * (len(names) > 1)} {listing(names)}."] * bool(names)
+    return mdp, policy_class, notes
+
+
+def _discount(own: float | None, gamma: float | None, default: float | None) -> float:
+    """The file's own, which the caller's must not contradict; or the caller's; or the default."""
     if (
         own is not None
         and gamma is not None
@@ -99,13 +121,15 @@ def _from_sheets(
         raise ValueError(
             f"It has gamma = {own:g}, but gamma={gamma!r} was given. Leave that out, and use with_gamma."
         )
-    if (discount := next((each for each in (own, gamma, default_gamma) if each is not None), None)) is None:
+    if (discount := next((each for each in (own, gamma, default) if each is not None), None)) is None:
         raise ValueError("It does not hold a discount. Give one, as in gamma=0.9, or add a column gamma.")
-    notes += [NO_DISCOUNT] * (own is gamma is None)
-    mdp = from_sheet(
-        table, discount, start, marks, [*missing(table, start), *["gamma"] * (own is gamma is None)]
-    )
+    return discount
 
+
+def _take_policy_class(
+    table: Sheet, sheets: dict[str, Rows], mdp: MDP, marks: str
+) -> tuple[dict[str, Any], list[str]]:
+    """Problem's arguments, and the table's columns that are left unread. Sheets that it reads are removed."""
     ours = {role(title, each): title for title, each in sheets.items()}
     source, columns = table, {k: name for k, name in table.others.items() if named_like(name, ["features"])}
     unread = [name for k, name in table.others.items() if name and k not in columns]
@@ -127,15 +151,7 @@ def _from_sheets(
         with _within(f"Sheet {ours['parameters']!r}"):
             names = [cells.name(name) for name in columns.values()]
             policy_class |= read_parameters(sheets.pop(ours["parameters"]), names, mdp)
-    kinds = [*missing(table, start), *["gamma"] * (own is None), *["features"] * (not columns)]
-    left = [title for title, rows in sheets.items() if any(any(map(cells.text, row)) for row in rows)]
-    for title, each in [("", rows[: table.top - 1]), *((title, sheets[title]) for title in left)]:
-        if kind := meant_as(title, each, set(mdp.states), kinds, gamma):
-            place = f"The sheet {title!r}" if title else "What stands above the header"
-            raise ValueError(f"{place} would not be read. {REMEDIES[kind]}, or remove it.")
-    for kind, names in ("column", unread), ("sheet", left):
-        notes += [f"Left unread: the {kind}{'s' * (len(names) > 1)} {listing(names)}."] * bool(names)
-    return mdp, policy_class, notes
+    return policy_class, unread
 
 
 def _text_rows(content: bytes) -> tuple[Rows, str, list[str]]:

@@ -46,7 +46,10 @@ def likeness(rows: Rows, wanted: Sequence[str] = REQUIRED) -> list[int]:
 
 
 class Sheet:
-    def __init__(self, rows: Rows, required: Sequence[str] = REQUIRED, optional: Sequence[str] = ()) -> None:
+    def __init__(
+        self, rows: Rows, required: Sequence[str] = REQUIRED, optional: Sequence[str] = (), example: str = ""
+    ) -> None:
+        """`example` is shown to someone whose rows have no header at all."""
         checks.within_limit("The number of rows", len(rows), MAX_ROWS, "Use an .npz file.")
         top, known = int(np.argmax(likeness(rows, required))), {*required, *optional}
         names = [cells.text(cell) for cell in (rows[top] if rows else ())]
@@ -54,7 +57,9 @@ class Sheet:
         if missing := [column for column in required if column not in self.header]:
             found = len(missing) < len(required)
             fault = f"Row {top + 1} has no column {missing[0]!r}" if found else "No header was found"
-            raise ValueError(f"{fault}. The table needs the columns {', '.join(required)}.")
+            raise ValueError(
+                f"{fault}. The table needs the columns {', '.join(required)}.{example * (not found)}"
+            )
         if twice := [name for name in self.header if name in known and self.header.count(name) > 1]:
             raise ValueError(f"Row {top + 1} names the column {twice[0]!r} twice.")
         self.top, self.rows = (

@@ -23,10 +23,7 @@ work,try,done,0.5,3,true"""
 
 
 def outcomes_sheet(rows: Rows) -> Sheet:
-    try:
-        return Sheet(rows, REQUIRED, OPTIONAL)
-    except ValueError as error:
-        raise ValueError(f"{error}{EXAMPLE * str(error).startswith('No header')}") from None
+    return Sheet(rows, REQUIRED, OPTIONAL, EXAMPLE)
 
 
 def own_gamma(sheet: Sheet) -> float | None:
