@@ -47,9 +47,9 @@ def _copy(args: argparse.Namespace) -> None:
 def _site(args: argparse.Namespace) -> None:
     from .site.build import build_site
 
-    for page in build_site(shipped_notebooks(), args.folder, stops=args.stops):
-        print(f"  {page.name}", flush=True)
-    print(f"Open {(args.folder / 'index.html').absolute()}")
+    for news in build_site(shipped_notebooks(), args.folder, stops=args.stops):
+        print(news, flush=True)
+    print(f"Open {(args.folder / 'index.html').absolute()} to read it. The checks need a web server.")
 
 
 def _binder(args: argparse.Namespace) -> None:

@@ -1,1 +1,1 @@
-"""The course as static pages: nbconvert runs the lessons, and the views draw each slider's frames ahead."""
+"""The course as static pages. Its pictures are drawn ahead, and its checks run in the reader's browser."""

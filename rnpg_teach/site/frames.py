@@ -1,88 +1,113 @@
-"""An explorer as plain HTML: its first control, over pictures drawn in advance in the lesson's kernel."""
+"""Runs in a page's kernel: draw each combination of a picture's controls, and describe the result."""
 
 import io
-import json
-from collections.abc import Sequence
-from html import escape
-from itertools import count
+import math
+from collections.abc import Callable, Mapping
+from itertools import count, product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from IPython import get_ipython
-from IPython.display import HTML, display
+from IPython.display import display
 from PIL import Image
 
-from ..algorithm.progress import watching
+from ..algorithm import progress
 from ..app.explorer import Explorer
-from ..app.guess import PROMPT, SKIP
+from ..app.state import KEYS, State
+from ..course.answer import AnswerView
+from ..model import gallery
 from ..model.writing import write_file
-from ..views.canvas import render
+from ..views.canvas import Frame, frame_of
+from ..views.controls import Choice, Control
+from ..views.effort import Effort
+from ..views.style import spelled
+from ..views.view import View
+from .stops import chosen_stops
 
-FLIP_BOOK = """<figure class="flip-book" data-frames="{frames}">
-<div class="control"><label for="{name}">{label}</label><output>{value}</output>
-<input id="{name}" type="range" max="{last}" value="{place}" aria-valuetext="{value}" autocomplete="off">
-</div>
-<p class="fixed">{fixed}</p>
-<div class="frame"><img src="{src}" alt="{titles} {caption}"><img src="{src}" alt=""></div>
-<figcaption aria-live="polite">{caption}</figcaption>
-</figure>"""
-GUESS = '<fieldset class="guess"><legend>{prompt}</legend>{options}</fieldset>'
-OPTION = '<label><input type="radio" name="{name}-guess" autocomplete="off"> {words}</label>'
+FLIP_BOOK = "application/vnd.rnpg-teach.flip-book+json"
+PIXELS = 1560  # across: one and a half to each of the page's
 
 
-def install(folder: str, lesson: str, stops: int) -> None:
-    """From now on, an explorer writes its frames into `folder` and displays itself as plain HTML."""
-    numbers = count()
+class Studio:
+    """While one is open, an explorer displays itself as a flip-book, and nothing shows a progress bar."""
 
-    def show(explorer: Explorer) -> None:
-        explorer.close()
-        with watching(lambda done: None):
-            page = flip_book(explorer, Path(folder), f"{lesson}-{next(numbers)}", stops)
-        display(HTML(page))
+    def __init__(self, folder: str, page: str, stops: int) -> None:
+        self.text = ""  # the prose around the cell that is about to run
+        self._folder, self._stops = Path(folder), stops
+        self._names = (f"{page}-{number}" for number in count())
+        shell: Any = get_ipython()
+        shell.display_formatter.ipython_display_formatter.for_type(Explorer, self._show_explorer)
+        progress.PATIENCE = math.inf
 
-    shell: Any = get_ipython()
-    shell.display_formatter.ipython_display_formatter.for_type(Explorer, show)
-
-
-def flip_book(explorer: Explorer, folder: Path, name: str, stops: int) -> str:
-    (key, knob), *others = explorer.knobs.items()
-    values, frames = thinned(knob.control.stops(knob.value), knob.value, stops), []
-    for k, value in enumerate(values):
-        frame, file = render(explorer.view.but(**{key: value})), f"{name}-{k}.webp"
-        webp = io.BytesIO()
-        Image.open(io.BytesIO(frame.jpeg)).save(webp, "WEBP", quality=80, method=2)
-        write_file(folder / file, webp.getvalue())
-        words = knob.control.words(value)
-        frames.append(
-            {"src": f"{folder.name}/{file}", "value": words, "titles": frame.titles, "caption": frame.caption}
+    def show_tab(self, tab: str) -> None:
+        """One of the dashboard's views, as it opens on each problem of the gallery."""
+        problems = Choice("Problem", {name: name.replace("_", " ") for name in gallery.PROBLEMS})
+        state = State(tab)
+        self._show(
+            {"K": KEYS["K"], "problem": problems},
+            state.values,
+            lambda K, problem: state.with_value("problem", problem).with_value("K", K).view,
+            fixed=("B", "alpha", "decay", "damping"),
         )
-    place = values.index(knob.value)
-    first = {part: escape(text) for part, text in frames[place].items()}
-    fixed = "; ".join(f"{other.control.label}: {other.control.words(other.value)}" for _, other in others)
-    options = "".join(OPTION.format(name=name, words=escape(words)) for words in (*explorer.guess, SKIP))
-    return GUESS.format(prompt=PROMPT, options=options) * bool(explorer.guess) + FLIP_BOOK.format(
-        name=name,
-        frames=escape(json.dumps(frames)),
-        label=escape(knob.control.label),
-        last=len(values) - 1,
-        place=place,
-        fixed=fixed and f"{escape(fixed)} (to be moved in the notebook)",
-        **first,
-    )
+
+    def _show_explorer(self, explorer: Explorer) -> None:
+        explorer.close()
+        controls = {name: knob.control for name, knob in explorer.knobs.items()}
+        opening = {name: knob.value for name, knob in explorer.knobs.items()}
+        self._show(controls, opening, explorer.view.but, guess=list(explorer.guess))
+
+    def _show(
+        self,
+        controls: Mapping[str, Control],
+        opening: Mapping[str, Any],
+        view_at: Callable[..., View[Any]],
+        *,
+        guess: list[str] | None = None,
+        fixed: tuple[str, ...] = (),
+    ) -> None:
+        name, stops = next(self._names), chosen_stops(controls, opening, self.text, self._stops)
+        for stale in filter(Path.is_file, self._folder.glob(f"{name}-*.webp")):
+            stale.unlink()
+        combinations = list(product(*stops.values()))
+        views = [view_at(**dict(zip(stops, values, strict=True))) for values in combinations]
+        first = views[place := combinations.index(tuple(opening[key] for key in stops))]
+        book = {
+            "name": name,
+            "guess": guess,
+            "exercise": _exercise_of(first),
+            "height": round(100 * first.layout.height),
+            "opening": place,
+            "controls": [
+                {
+                    "label": control.label,
+                    "menu": isinstance(control, Choice),
+                    "words": [control.words(value) for value in stops[key]],
+                    "opening": stops[key].index(opening[key]),
+                }
+                for key, control in controls.items()
+            ],
+            "frames": [self._draw(view, f"{name}-{k}", fixed) for k, view in enumerate(views)],
+        }
+        display({FLIP_BOOK: book}, raw=True)
+
+    def _draw(self, view: View[Any], name: str, fixed: tuple[str, ...]) -> dict[str, Any]:
+        """A picture that an answer draws on is drawn both without one and with the solution."""
+        numbers = view.compute(Effort())
+        frame = {"fixed": ", ".join(spelled(key, view.value(key)) for key in fixed)}
+        if not _exercise_of(view):
+            return frame | self._save(frame_of(view, numbers, complete=True), name)
+        blank = self._save(frame_of(view.but(yours=None), numbers, complete=True), name)
+        return (
+            frame | blank | {"solved": self._save(frame_of(view, numbers, complete=True), f"{name}-solved")}
+        )
+
+    def _save(self, frame: Frame, name: str) -> dict[str, Any]:
+        image, webp = Image.open(io.BytesIO(frame.jpeg)), io.BytesIO()
+        image.thumbnail((PIXELS, PIXELS))
+        image.save(webp, "WEBP", quality=72, method=2)
+        write_file(self._folder / f"{name}.webp", webp.getvalue())
+        return {"src": f"{self._folder.name}/{name}.webp", "titles": frame.titles, "caption": frame.caption}
 
 
-def thinned(values: Sequence[Any], opening: Any, stops: int) -> list[Any]:
-    """About `stops` of the values, with both ends and the opening one.
-
-    Whole numbers are taken in this order: those up to 6 and multiples of 10, multiples of 5, even ones.
-    """
-    if len(values) <= stops:
-        return list(values)
-    if isinstance(values[0], int):
-        kept = sorted(values, key=lambda n: (n > 6 and n % 10 > 0, n > 10 and n % 5 > 0, n % 2, n))[
-            : stops - 1
-        ]
-    else:
-        kept = [values[k] for k in np.linspace(0, len(values) - 1, stops).round().astype(int)]
-    return [value for value in values if value in (*kept, opening, values[0], values[-1])]
+def _exercise_of(view: View[Any]) -> str | None:
+    return view.exercise if isinstance(view, AnswerView) and view.yours else None

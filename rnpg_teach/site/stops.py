@@ -1,0 +1,55 @@
+"""Choose which values of a picture's controls are drawn ahead. Every combination of them gets a frame."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+from ..views.controls import Choice, Control
+
+FRAMES_PER_STOP = 4  # a picture with several controls gets about this many times a lone slider's frames
+NUMBER = re.compile(r"(?<![\w.^{])[-−]?\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+def chosen_stops(
+    controls: Mapping[str, Control], opening: Mapping[str, Any], text: str, most: int
+) -> dict[str, list[Any]]:
+    """Up to `most` values for each control, and always its ends and its opening value.
+
+    Next come a menu's other options and the values that `text` names. Then the gaps are filled, those of the
+    first control fastest, while the frames last.
+    """
+    stops = {name: control.stops(opening[name]) for name, control in controls.items()}
+    places = {}
+    for name, values in stops.items():
+        wanted = values if isinstance(controls[name], Choice) else _named(values, opening[name], text)
+        places[name] = {0, len(values) - 1, values.index(opening[name])}
+        for value in wanted:
+            if len(places[name]) < most:
+                places[name].add(values.index(value))
+    turns = cycle([next(iter(stops)), *stops])
+    for _ in range(most * (len(stops) + 1)):
+        kept = places[name := next(turns)]
+        frames = math.prod(map(len, places.values())) // len(kept) * (len(kept) + 1)
+        if len(kept) < min(most, len(stops[name])) and frames <= FRAMES_PER_STOP * most:
+            kept.add(_most_missed(stops[name], kept))
+    return {name: [stops[name][place] for place in sorted(places[name])] for name in stops}
+
+
+def _named(values: Sequence[Any], opening: Any, text: str) -> list[Any]:
+    """Those that are written in `text`, in its order, and then a tenth of the opening one."""
+    numbers = [float(each.replace("−", "-").replace(",", "")) for each in NUMBER.findall(text)]
+    numbers += [opening / 10] if opening else []
+    return [each for number in numbers for each in values if each is not None and math.isclose(each, number)]
+
+
+def _most_missed(values: Sequence[Any], kept: set[int]) -> int:
+    """The place farthest from those kept. Among whole numbers, small and round ones count for more."""
+
+    def missed(place: int) -> float:
+        gap, value = min(abs(place - other) for other in kept), values[place]
+        counts_up = isinstance(value, int) and values[-1] - len(values) in (-1, 0, 1)
+        return gap * (1 + 2 * (value % 5 == 0)) / (value + 4) if counts_up else gap
+
+    return max(range(len(values)), key=missed)
