@@ -7,6 +7,7 @@ from pathlib import Path
 from .launch import LaunchError
 from .launch.binder import launch_links
 from .launch.notebooks import copy_notebooks, shipped_notebooks, summary, untouched
+from .site import STOPS
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -104,9 +105,9 @@ def _parser() -> argparse.ArgumentParser:
         "--stops",
         type=int,
         choices=range(2, 101),
-        default=24,
+        default=STOPS,
         metavar="N",
-        help="about how many frames a slider gets (default: %(default)s)",
+        help="the most stops that a control gets (default: %(default)s)",
     )
     site.set_defaults(run=_site)
 

@@ -17,6 +17,7 @@ BREAKS: Sequence[Rule] = (
     lambda node, depth: depth == 0 and node.tag == "mspace" and node.get("width") in ("1em", "2em"),
     lambda node, depth: depth == 0 and node.text in tuple("=≈≤≥<>∝⟹"),
     lambda node, depth: depth == 0 and node.text in tuple("+−·"),
+    lambda node, depth: depth == 0 and (node.tag in ("mspace", "mrow") or node.text in tuple("([")),
     lambda node, depth: node.text in tuple("+−"),
 )
 

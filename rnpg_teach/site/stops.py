@@ -8,7 +8,6 @@ from typing import Any
 
 from ..views.controls import Choice, Control
 
-FRAMES_PER_STOP = 4  # a picture with several controls gets about this many times a lone slider's frames
 NUMBER = re.compile(r"(?<![\w.^{])[-−]?\d+(?:,\d{3})*(?:\.\d+)?")
 
 
@@ -17,8 +16,8 @@ def chosen_stops(
 ) -> dict[str, list[Any]]:
     """Up to `most` values for each control, and always its ends and its opening value.
 
-    Next come a menu's other options and the values that `text` names. Then the gaps are filled, those of the
-    first control fastest, while the frames last.
+    Next come a menu's other options, or the values that `text` names. Then the gaps are filled, those of the
+    first control fastest, up to 2 × `most` frames for each control.
     """
     stops = {name: control.stops(opening[name]) for name, control in controls.items()}
     places = {}
@@ -32,7 +31,7 @@ def chosen_stops(
     for _ in range(most * (len(stops) + 1)):
         kept = places[name := next(turns)]
         frames = math.prod(map(len, places.values())) // len(kept) * (len(kept) + 1)
-        if len(kept) < min(most, len(stops[name])) and frames <= FRAMES_PER_STOP * most:
+        if len(kept) < min(most, len(stops[name])) and frames <= 2 * most * len(stops):
             kept.add(_most_missed(stops[name], kept))
     return {name: [stops[name][place] for place in sorted(places[name])] for name in stops}
 
