@@ -10,7 +10,15 @@ from tornado.ioloop import PeriodicCallback
 from traitlets.config import Config
 from voila.app import Voila
 
-from .server import JUPYTER_FOLDER, LOOPBACK, Login, announce, choose_port, use_our_jupyter_folder
+from .server import (
+    JUPYTER_FOLDER,
+    LOOPBACK,
+    Login,
+    announce,
+    choose_port,
+    require_ipywidgets_8,
+    use_our_jupyter_folder,
+)
 
 # A page ends its kernel as it closes. This catches the pages that could not, such as a crashed tab's.
 # A kernel whose page is still open is never culled.
@@ -27,6 +35,7 @@ class _Server(Voila):  # type: ignore[misc]
 
 def serve_dashboard(notebook: Path, *, port: int | None, browser: bool) -> None:
     """Serve `notebook` on loopback, behind a new token, until Ctrl-C or SIGTERM."""
+    require_ipywidgets_8()
     use_our_jupyter_folder()
     port = choose_port(port, usual=8866)
     token = secrets.token_hex(24)
@@ -44,7 +53,7 @@ def serve_dashboard(notebook: Path, *, port: int | None, browser: bool) -> None:
         log_level="ERROR",
         config_file_paths=[],  # Voilà would run a voila.py that it found in the current folder
     )
-    server.load_config_file("jupyter_server_config.json", path=str(JUPYTER_FOLDER))
+    server.load_config_file("jupyter_server_config", path=str(JUPYTER_FOLDER))
     server.update_config(
         Config(
             MappingKernelManager={

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-from .server import LOOPBACK, Login, announce, choose_port, use_our_jupyter_folder
+from .server import LOOPBACK, Login, announce, choose_port, require_ipywidgets_8, use_our_jupyter_folder
 
 
 def serve_lab(folder: Path, *, port: int | None, browser: bool, first: str = "") -> None:
     """Serve `folder` on loopback, behind a new token, until Ctrl-C or SIGTERM. It opens the file `first`."""
+    require_ipywidgets_8()
     use_our_jupyter_folder()
     port = choose_port(port, usual=8888)
     token = secrets.token_hex(24)

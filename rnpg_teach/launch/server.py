@@ -5,6 +5,7 @@ import re
 import socket
 import threading
 import webbrowser
+from importlib.metadata import version
 from pathlib import Path
 
 from jupyter_server.auth.identity import PasswordIdentityProvider, User
@@ -24,6 +25,15 @@ class Login(PasswordIdentityProvider):
         if found := re.search(r"token=(\w+)", typed):
             handler.request.arguments["password"] = [found[1].encode()]
         return super().process_login_form(handler)
+
+
+def require_ipywidgets_8() -> None:
+    """pip leaves an ipywidgets 7 in place, for Colab's sake. Our own pages would show it as an error."""
+    if (found := version("ipywidgets")).startswith("7."):
+        raise LaunchError(
+            f"JupyterLab and the dashboard's server need ipywidgets 8, and this Python has {found}. "
+            "Run `pip install --upgrade ipywidgets`. Do not in Colab, whose notebooks need no server."
+        )
 
 
 def use_our_jupyter_folder() -> None:

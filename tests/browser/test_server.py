@@ -13,9 +13,10 @@ from servers import RNPG_TEACH, SERVE, running, wait_until, write_notebook
 PROBE = """
 import json, os, sys
 import ipywidgets as w
+from ipykernel import get_connection_info
 
 facts = dict(pid=os.getpid(), prefix=sys.prefix, query=os.environ.get("QUERY_STRING"),
-             threads=os.environ.get("OPENBLAS_NUM_THREADS"))
+             threads=os.environ.get("OPENBLAS_NUM_THREADS"), encrypted="curve" in get_connection_info())
 slider, square = w.IntSlider(3), w.Label()
 slider.observe(lambda change: setattr(square, "value", f"square {change.new ** 2}"), "value")
 w.VBox([w.Label(json.dumps(facts)), slider, square])
@@ -69,6 +70,7 @@ def test_a_link_opens_a_live_page_on_our_kernel(page, server):
     kernel = open_probe(page, server, "view=ode&K=3&template=none&theme=none")
     assert "view=ode&K=3" in kernel["query"]
     assert (kernel["prefix"], kernel["threads"]) == (sys.prefix, "1")
+    assert kernel["encrypted"]
     assert_live(page)
     assert "token" not in page.url
     assert "view=ode&K=3" in page.url

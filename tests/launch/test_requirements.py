@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,3 +37,12 @@ def test_the_tests_run_on_the_versions_that_users_get():
         {(p.name, p.specifier) for p in pins(f"requirements{end}.txt")} for end in ("", "-dev")
     )
     assert users <= developers
+
+
+def test_every_range_admits_what_colab_has():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    ranges = project["dependencies"] + project["optional-dependencies"]["gymnasium"]
+    colab = {canonicalize_name(pin.name): str(pin.specifier)[2:] for pin in pins("tests/colab-pins.txt")}
+    shared = [wanted for wanted in map(Requirement, ranges) if wanted.name in colab]
+    assert {"ipykernel", "jupyter-server", "pygments"} <= {wanted.name for wanted in shared}
+    assert [str(wanted) for wanted in shared if colab[wanted.name] not in wanted.specifier] == []
