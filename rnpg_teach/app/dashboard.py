@@ -179,10 +179,10 @@ class Dashboard:
     def _uploaded(self, change: Any) -> None:
         if not change.new:
             return
-        (file,), old, self.upload.value = change.new, self.state.source, ()
+        (name, content), old = _take_file(self.upload), self.state.source
         try:
             with self.picture.busy():
-                source = old.with_upload(file["name"], bytes(file["content"]))
+                source = old.with_upload(name, content)
         except ValueError as error:
             self._go(self.state)
             refusal = escape(f"The upload failed, so nothing has changed. {error}")
@@ -208,7 +208,8 @@ class Dashboard:
 
         advanced = box("rt-knobs", *(self.knobs[key].widget for key in ADVANCED))
         in_use = any(key in self.state.chosen for key in ADVANCED)
-        fold = widgets.Accordion([advanced], titles=["Advanced"], selected_index=0 if in_use else None)
+        fold = styled(widgets.Accordion([advanced], selected_index=0 if in_use else None), "rt-fold")
+        fold.set_title(0, "Advanced")
         usual = (
             knob.widget
             for key, knob in self.knobs.items()
@@ -264,6 +265,16 @@ def _button(words: str, action: Callable[[], None]) -> widgets.Button:
     button = widgets.Button(description=words)
     button.on_click(lambda _: action())
     return button
+
+
+def _take_file(upload: widgets.FileUpload) -> tuple[str, bytes]:
+    """Its name and content. The widget is emptied, so that the same file can come again."""
+    files = upload.value
+    upload.set_trait("value", type(files)())
+    if isinstance(files, dict):  # ipywidgets 7, which Colab has
+        files = [{"name": name, **file} for name, file in files.items()]
+    (file,) = files
+    return file["name"], bytes(file["content"])
 
 
 def _png(view: View[Any]) -> bytes:

@@ -2,6 +2,8 @@
 // page.py runs this once on a page, inside a function.
 const config = JSON.parse(document.getElementById("jupyter-config-data")?.textContent ?? "{}");
 const underVoila = "voila" in document.body.dataset;
+const hasAddress = underVoila || "baseUrl" in config; // in Colab or VS Code, an output has none to share
+const FOLD = '.rt-fold [class*="Collapse-header"]'; // the prefix differs between ipywidgets 7 and 8
 const each = (selector, action) => document.querySelectorAll(selector).forEach(action);
 const set = (element, name, value) => {
   if (element && element.getAttribute(name) !== value) element.setAttribute(name, value);
@@ -9,16 +11,17 @@ const set = (element, name, value) => {
 
 function nameControls() {
   each(".rt-knob", (knob) => {
-    const slider = knob.querySelector("[role=slider]");
+    const slider = knob.querySelector("[role=slider], .ui-slider-handle");
     const readout = knob.querySelector(".widget-readout");
+    set(slider, "role", "slider");
     set(slider, "aria-label", knob.querySelector(".widget-label")?.textContent ?? "");
     set(slider, "aria-valuetext", readout?.textContent ?? "");
-    set(slider, "aria-disabled", String(Boolean(knob.querySelector("[disabled]"))));
+    set(slider, "aria-disabled", String(Boolean(knob.querySelector("[disabled], .ui-state-disabled"))));
     set(readout, "contenteditable", "false");
     knob.querySelector('[title="null"]')?.removeAttribute("title");
   });
   each(".rt-upload", (button) => {
-    const words = button.lastChild; // the widget adds a count of files, which is always 0 here
+    const words = button.lastChild; // the widget adds a count of files, which means nothing here
     if (words?.data?.endsWith(")")) words.data = words.data.replace(/ \(\d+\)$/, "");
   });
   each(".rt-tabs button", (tab) => set(tab, "aria-pressed", String(tab.classList.contains("mod-active"))));
@@ -31,10 +34,10 @@ function nameControls() {
     set(half, "alt", "");
     set(half, "aria-hidden", "true");
   });
-  each(".rt .jupyter-widget-Collapse-header", (header) => {
+  each(FOLD, (header) => {
     set(header, "role", "button");
     set(header, "tabindex", "0");
-    set(header, "aria-expanded", String(header.parentElement.classList.contains("jupyter-widget-Collapse-open")));
+    set(header, "aria-expanded", String(header.parentElement.matches('[class*="Collapse-open"]')));
   });
 }
 
@@ -83,15 +86,28 @@ function release() {
   dashboard.querySelectorAll(".rt-actions button")[place].click();
 }
 
+// Only Colab's page has this button: see colab.py. Its text changes when a press has been answered.
+function nudge(button) {
+  const widget = button.closest(".rt");
+  const playing = [...widget.querySelectorAll(".rt-play")].some((play) => play.textContent.includes("Pause"));
+  if (button.dataset.pressedAt === button.textContent || !(playing || widget.querySelector(".rt-busy"))) return;
+  button.dataset.pressedAt = button.textContent;
+  setTimeout(() => button.click(), playing ? 30 : 250);
+}
+
 let downloaded, followed;
 function follow() {
   nameControls();
+  each(".rt-nudge", nudge);
   each(".rt-hello:not([data-sent])", (hello) => {
     hello.dataset.sent = "";
     hello.click();
   });
   const query = document.querySelector(".rt-copy[data-query]")?.dataset.query;
   if (underVoila && query && query !== followed) history.replaceState(null, "", link((followed = query)));
+  each(".rt-clipped", (note) => {
+    if (note.dataset.query !== note.parentElement.querySelector("[data-query]")?.dataset.query) note.remove();
+  });
   release();
   const download = document.querySelector(".rt-download a");
   if (download && download.dataset.download !== downloaded) {
@@ -108,15 +124,32 @@ function travel() {
   address.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+// Below the buttons, since VS Code lets an output open no dialogue.
+function showText(actions, words, text) {
+  const label = Object.assign(document.createElement("label"), { className: "rt-clipped", textContent: words });
+  const box = Object.assign(document.createElement("textarea"), { readOnly: true, rows: 5, value: text });
+  label.dataset.query = actions.querySelector("[data-query]").dataset.query; // it goes when the settings move on
+  label.append(box);
+  actions.append(label);
+  box.select();
+}
+
 async function copy(button) {
-  const text = button.dataset.text ?? link(button.dataset.query);
+  const actions = button.closest(".rt-actions");
+  const { query } = button.dataset;
+  const asCell = query !== undefined && !hasAddress;
+  const cell = `from rnpg_teach.app import Dashboard\n\nDashboard(${JSON.stringify(query)})`;
+  const text = button.dataset.text ?? (asCell ? cell : link(query));
+  let words = asCell ? "A dashboard has no address here. To reopen this one, paste this code into a cell. " : "";
   try {
     await navigator.clipboard.writeText(text);
     button.classList.add("rt-copied");
     setTimeout(() => button.classList.remove("rt-copied"), 1500);
   } catch {
-    prompt("The browser keeps its clipboard from this page. Copy from here:", text);
+    words += "The browser keeps its clipboard from this page, so copy from here:";
   }
+  actions.querySelector(".rt-clipped")?.remove();
+  if (words) showText(actions, words, text);
 }
 
 // Jupyter drops a large upload without a word, so the browser has to refuse it. The widget's file input
@@ -151,7 +184,7 @@ document.addEventListener("click", (event) => {
 }, { capture: true });
 if (underVoila) addEventListener("popstate", travel);
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches?.(".rt .jupyter-widget-Collapse-header") && ["Enter", " "].includes(event.key)) {
+  if (event.target.matches?.(FOLD) && ["Enter", " "].includes(event.key)) {
     event.preventDefault();
     event.target.click();
   }

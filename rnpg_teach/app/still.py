@@ -23,8 +23,8 @@ STILL = """<div class="rt-still" id="{name}">
 <style class="rt-assets">
 :root:has(.{name}:not(.jupyter-widgets-disconnected)) #{name} {{ display: none; }}
 </style>
-{figure}<p class="rt-revive"><b>This is a still from an earlier run.</b> To bring it to life, choose
-<i>Run ▸ Run All Cells</i>.</p></div>"""
+{figure}<p class="rt-revive"><b>This is a still from an earlier run.</b> To bring it to life, run all the
+cells.</p></div>"""
 FIGURE = """<img src="data:image/jpeg;base64,{jpeg}" alt="{titles}" width="1040">
 <p>{settings}{caption}{rough}</p>"""
 

@@ -3,7 +3,7 @@
 import pytest
 from pages import picture_changes, run_all, serious_faults, settled, slider_k, upload
 from playwright.sync_api import expect
-from servers import wait_until
+from servers import wait_until, write_notebook
 
 from rnpg_teach.app.guides import TABS
 from rnpg_teach.app.state import State
@@ -127,6 +127,29 @@ def test_it_works_in_jupyterlab_and_its_link_opens_under_voila(page, lab):
     page.goto(page.evaluate("navigator.clipboard.readText()"))
     assert "/voila/render/dashboard.ipynb?" in page.url
     settled(page, "K = 6")
+
+
+def test_with_no_address_or_clipboard_copy_link_shows_a_cell_that_reopens_it(page, lab, lab_folder):
+    write_notebook(
+        lab_folder / "first.ipynb", "from rnpg_teach.app import Dashboard; Dashboard('view=ode&K=7')"
+    )
+    page.goto(lab.url(path="/lab/workspaces/no-address/tree/first.ipynb"))
+    expect(page.locator(".jp-CodeCell")).to_be_visible()
+    page.evaluate("""() => {  // as in VS Code
+        document.getElementById("jupyter-config-data").remove();
+        navigator.clipboard.writeText = () => Promise.reject();
+    }""")
+    run_all(page)
+    sentence = settled(page, "K = 7")
+    page.get_by_role("button", name="Copy link").click()
+    cell = page.get_by_label("has no address here").input_value()
+    slider_k(page).press("ArrowRight")
+    expect(page.locator(".rt-clipped")).to_have_count(0)  # it no longer holds
+
+    write_notebook(lab_folder / "second.ipynb", cell)
+    page.goto(lab.url(path="/lab/workspaces/reopened/tree/second.ipynb"))
+    run_all(page)
+    assert settled(page, "K = 7") == sentence
 
 
 def test_taxi_shows_its_progress_and_then_its_picture(page, dashboard):

@@ -94,7 +94,7 @@ def answer(page, body):
 
 def assert_still(page):
     expect(page.locator(".rt-still img")).to_be_visible()
-    expect(page.get_by_text("Run ▸ Run All Cells")).to_be_visible()
+    expect(page.get_by_text("run all the cells")).to_be_visible()
     expect(page.locator(".rt-explorer")).to_be_hidden()
     expect(page.get_by_text("Error displaying widget")).to_be_hidden()
 
