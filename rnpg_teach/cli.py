@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .launch import LaunchError
 from .launch.binder import launch_links
+from .launch.colab import published_at, write_for_colab
 from .launch.notebooks import copy_notebooks, shipped_notebooks, summary, untouched
 from .site import STOPS
 
@@ -56,6 +57,18 @@ def _site(args: argparse.Namespace) -> None:
 def _binder(args: argparse.Namespace) -> None:
     for name, link in launch_links(args.address, ref=args.ref).items():
         print(f"{name}: {link}")
+
+
+def _colab(args: argparse.Namespace) -> None:
+    published = published_at(args.address, args.ref, args.folder)
+    links = write_for_colab(shipped_notebooks(), args.folder, published)
+    for name, link in links.items():
+        print(f"{Path(name).stem}: {link}")
+    branch = "the default branch" if args.ref == "HEAD" else args.ref
+    print(
+        f"\nWrote {len(links)} notebooks in {args.folder.absolute()}. The links work once {branch} of "
+        f"{published.repository.url} holds them as {published.path('*.ipynb')}: commit and push them."
+    )
 
 
 def _port(text: str) -> int:
@@ -111,8 +124,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     site.set_defaults(run=_site)
 
-    binder = commands.add_parser("binder", help="print the Binder launch links for a public repository")
-    binder.add_argument("address", metavar="ADDRESS", help="the address that the repository is cloned from")
-    binder.add_argument("--ref", default="HEAD", help="a branch, tag or commit (default: %(default)s)")
+    public = argparse.ArgumentParser(add_help=False)
+    public.add_argument("address", metavar="ADDRESS", help="the address that the repository is cloned from")
+    public.add_argument("--ref", default="HEAD", help="a branch, tag or commit (default: %(default)s)")
+
+    binder = commands.add_parser(
+        "binder", parents=[public], help="print the Binder launch links for a public repository"
+    )
     binder.set_defaults(run=_binder)
+
+    colab = commands.add_parser(
+        "colab", parents=[public], help="write the notebooks for Colab, and print their links"
+    )
+    colab.add_argument(
+        "--folder",
+        metavar="DIR",
+        type=_folder,
+        default="colab",
+        help="where to write them, in your clone of the repository (default: %(default)s)",
+    )
+    colab.set_defaults(run=_colab)
     return parser

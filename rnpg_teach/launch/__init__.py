@@ -1,4 +1,4 @@
-"""Getting the notebooks in front of a reader: copying them, serving them, linking to them on Binder.
+"""Getting the notebooks in front of a reader: copying them, serving them, and links for Binder and Colab.
 
 The `jupyter` folder holds what Jupyter reads: its settings, the kernel and the Voilà template.
 The dashboard, JupyterLab and Binder all use that one folder.

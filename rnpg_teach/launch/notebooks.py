@@ -35,7 +35,7 @@ def copy_notebooks(
         raise LaunchError(f"{folder} is a file. Name a folder for the notebooks.")
     names = [file.relative_to(source) for file in sorted(source.rglob("*")) if file.is_file()]
     files = {name.as_posix(): source / name for name in names if not any(p[0] == "." for p in name.parts)}
-    course = {name: _course_notebook(file) for name, file in files.items() if file.suffix == ".ipynb"}
+    course = {name: course_notebook(file) for name, file in files.items() if file.suffix == ".ipynb"}
     outcomes = {}
     for name, file in files.items():
         target, content = folder / name, read(file)
@@ -74,12 +74,12 @@ def untouched(source: Path, folder: Path) -> bool:
     """Whether each lesson in `folder` is as it was copied."""
     return all(
         (copy := folder / file.name).is_file()
-        and copy.read_bytes() == stamped(lesson := _course_notebook(file), file.name, lesson)
+        and copy.read_bytes() == stamped(lesson := course_notebook(file), file.name, lesson)
         for file in source.glob("[0-9]*.ipynb")
     )
 
 
-def _course_notebook(file: Path) -> Notebook:
+def course_notebook(file: Path) -> Notebook:
     try:
         notebook: Notebook = json.loads(file.read_bytes())
         if all("id" in cell for cell in notebook["cells"]):
