@@ -11,7 +11,7 @@ help:
 	@echo "make site           build the course as static pages, in site/"
 	@echo "make bench          run the benchmarks"
 	@echo "make test           run the tests"
-	@echo "make test-wheel     build the wheel, install it elsewhere and test it there"
+	@echo "make test-wheel     build the wheel, and test it in a clean environment and on Colab's packages"
 	@echo "make lint           run ruff and mypy, and check the order of imports"
 	@echo "make requirements   pin requirements.txt afresh from pyproject.toml"
 

@@ -1,6 +1,8 @@
 """A real Chromium, and the real servers for it to visit."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -60,6 +62,15 @@ def page(browser, complaints):
         tab.goto("about:blank")  # leaving a dashboard ends its kernel; closing the context would not
     context.close()
     assert not seen, "\n".join(seen)
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    """This checkout's wheel. Building it needs the network."""
+    folder, root = tmp_path_factory.mktemp("built") / "cours d'été", Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, root], check=True)
+    (file,) = folder.glob("*.whl")
+    return file
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,6 @@ Installing needs the network, so these run under `make test-wheel` and not under
 """
 
 import subprocess
-import sys
 import venv
 from pathlib import Path
 
@@ -19,11 +18,9 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")
-def scripts(tmp_path_factory):
+def scripts(wheel, tmp_path_factory):
     """The folder that holds the new environment's `python` and `rnpg-teach`."""
     folder = tmp_path_factory.mktemp("wheel") / "cours d'été"
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True)
-    (wheel,) = folder.glob("*.whl")
     venv.create(folder / "env", symlinks=True, with_pip=True)
     install = ["-m", "pip", "install", "-q", "--no-compile", "--constraint", ROOT / "requirements.txt", wheel]
     subprocess.run([folder / "env/bin/python", *install], check=True)
