@@ -8,7 +8,7 @@ RUN := .venv/bin/python -m
 help:
 	@echo "make dashboard      open the dashboard"
 	@echo "make lab            open your own copy of the notebooks, in rnpg-notebooks/"
-	@echo "make site           build the course as static pages, in site/"
+	@echo "make site           build the course as a web site, in site/"
 	@echo "make bench          run the benchmarks"
 	@echo "make test           run the tests"
 	@echo "make test-wheel     build the wheel, and test it in a clean environment and on Colab's packages"

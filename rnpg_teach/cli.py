@@ -112,7 +112,7 @@ def _parser() -> argparse.ArgumentParser:
     copy.add_argument("--solved", action="store_true", help="with every exercise answered")
     copy.set_defaults(run=_copy)
 
-    site = commands.add_parser("site", help="build the course as static pages, which need no Python")
+    site = commands.add_parser("site", help="build the course as a web site, with working exercises")
     site.add_argument("folder", metavar="DIR", type=_folder, help="a new folder, or an earlier site's")
     site.add_argument(
         "--stops",

@@ -33,6 +33,7 @@ def in_a_notebook(exercise, code):
     return exercise.judge(names[exercise.name]).message
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # a notebook only prints those
 @pytest.mark.parametrize("lesson", lessons(shipped_notebooks()), ids=lambda path: path.stem)
 def test_the_verdicts_are_those_of_jupyterlab(page, served, lesson):
     """On the blank, each known mistake, some mutants and the solution."""

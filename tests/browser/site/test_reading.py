@@ -1,5 +1,6 @@
 """The site's text and pictures, opened from a plain folder with no server and no network."""
 
+import io
 import math
 import re
 from urllib.parse import urldefrag
@@ -8,6 +9,7 @@ import nbformat
 import pytest
 from lessons import pictures_of
 from pages import picture_changes, serious_faults
+from PIL import Image
 from playwright.sync_api import expect
 
 from rnpg_teach import gallery
@@ -114,21 +116,16 @@ def test_on_a_phone_no_number_is_split_and_what_does_not_fit_scrolls(page, site,
 
 
 def test_a_shadow_shows_only_where_there_is_more_to_scroll_to(page, site):
-    def right_edge():
-        box = table.bounding_box()
-        return page.screenshot(
-            clip={"x": box["x"] + box["width"] - 3, "y": box["y"], "width": 3, "height": 3}
-        )
+    def darkest_at_right_edge():
+        picture = Image.open(io.BytesIO(table.screenshot())).convert("L")
+        return min(picture.getpixel((picture.width - k, 3)) for k in (2, 3))
 
     page.set_viewport_size({"width": 390, "height": 800})
     open_from_disk(page, site / "00_overview.html")
-    (table := page.locator(".shown .table")).evaluate("table => table.scrollIntoView()")
-    shadowed = right_edge()
+    table = page.locator(".shown .table")
+    assert darkest_at_right_edge() < 200
     table.evaluate("table => table.scrollLeft = 1e4")
-    at_the_end = right_edge()
-    page.set_viewport_size({"width": 1300, "height": 800})
-    table.evaluate("table => table.scrollIntoView()")
-    assert shadowed != at_the_end == right_edge()
+    assert darkest_at_right_edge() == 255
 
 
 def test_a_page_fetches_only_the_frames_near_the_reader(page, served):
