@@ -1,7 +1,7 @@
 """One seeded set of replications: checked against the size limits, and run a block at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..model.problem import Problem, check_problem
 from .cost import refuse_if_endless, step_seconds
 from .loop import Step, iterate
 from .progress import progress
+from .rivals import Rivals
 from .settings import Settings
 
 MAX_STEPS = 10**7
@@ -36,7 +37,7 @@ class Experiment:
             replications=checks.whole("replications", self.replications, 1, 10**9),
             seed=checks.whole("seed", self.seed, 0),
         )
-        problem, settings, block = self.problem, self.settings, min(self._block, self.replications)
+        problem, settings, block = self.problem, self.settings, min(self.block, self.replications)
         if settings.simulated_walks:
             checks.within_limit("B, the walks in a batch,", settings.B, MAX_WALKERS, "Use a smaller B.")
             remedy = 'Use sampler="direct" and advantage="exact".'
@@ -56,26 +57,31 @@ class Experiment:
         )
         checks.within_limit("The window's size, in numbers,", held, MAX_FLOATS, "Use a smaller K.")
 
-    def watch(self, label: str) -> Iterator[tuple[slice, Step]]:
-        """Each step of each block of replications, with the block's place among them."""
-        blocks = math.ceil(self.replications / self._block)
+    def watch(self, label: str, rivals: Sequence[Settings] = ()) -> Iterator[tuple[slice, Step]]:
+        """Each step of each block of replications, with the block's place among them.
+
+        Any `rivals` run in the same batch, each with as many replications again. See `rivals.py`.
+        """
+        blocks = math.ceil(self.replications / self.block)
         rng = np.random.default_rng(self.seed)
         with progress(label) as report:
             for k in range(blocks):
                 rows = slice(k * self.replications // blocks, (k + 1) * self.replications // blocks)
                 size = rows.stop - rows.start
-                for step in iterate(self.problem, self.settings, self.steps, size, rng, self.path):
+                settings = Rivals([self.settings, *rivals], size) if rivals else self.settings
+                for step in iterate(
+                    self.problem, settings, self.steps, size * (1 + len(rivals)), rng, self.path
+                ):
                     yield rows, step
                     report((k + (step.n + 1) / self.steps) / blocks)
 
     @property
-    def _block(self) -> int:
-        """Does not depend on K, so that every K gets the same random numbers."""
+    def block(self) -> int:
+        """How many replications advance together. K plays no part, so that every K gets the same luck."""
         walkers = self.settings.B if self.settings.simulated_walks else 1
         mdp, advantages = self.problem.mdp, self.settings.parts.advantages
-        learnt = advantages.states_solved(mdp) and advantages.states_solved(
-            mdp
-        ) ** 2 + 4 * advantages.floats_per_batch(mdp)
+        states = advantages.states_solved(mdp)
+        learnt = states**2 + 4 * advantages.floats_per_batch(mdp) if states else 0
         return max(1, min(self.problem.block, 2**19 // max(walkers, learnt)))
 
 

@@ -18,6 +18,7 @@ from ..model.exact import Truth
 from ..model.problem import Problem
 from .estimate import Estimate
 from .now import Now
+from .rivals import Rivals
 from .settings import Settings
 from .window import Batch
 
@@ -36,7 +37,7 @@ class Step(NamedTuple):
 
 def iterate(
     problem: Problem,
-    settings: Settings,
+    settings: Settings | Rivals,
     steps: int,
     replications: int,
     rng: Generator,

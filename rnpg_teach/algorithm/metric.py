@@ -36,7 +36,7 @@ class Metric:
         """[s, a, r]: the weights of ψψᵀ in the matrix that the step uses."""
         return estimate.fisher_occupancy
 
-    def direction(self, estimate: Estimate, damping: float) -> Array:
+    def direction(self, estimate: Estimate, damping: float | Array) -> Array:
         """[i, r]: (F̂ + εI)⁻¹ĝ."""
         return estimate.truth.policy.natural(self.occupancy(estimate), estimate.gradient, damping)
 
@@ -66,7 +66,7 @@ class NoFisher(Metric):
 
     is_exact, natural = True, False
 
-    def direction(self, estimate: Estimate, damping: float) -> Array:
+    def direction(self, estimate: Estimate, damping: float | Array) -> Array:
         return estimate.gradient.copy()
 
 

@@ -27,10 +27,10 @@ class Now:
     """Iteration n. `theta`, `gradient` and `natural` are [i, r], and are the caller's to write in."""
 
     n: int
-    alpha: float
+    alpha: float | Array  # these two are [r] among rivals
     estimate: Estimate
     metric: Metric
-    damping: float
+    damping: float | Array
 
     @property
     def theta(self) -> Array:

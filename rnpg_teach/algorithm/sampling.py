@@ -9,7 +9,7 @@ from numpy.random import Generator
 from ..model.checks import Array
 
 
-def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator) -> Array:
+def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, rivals: int = 1) -> Array:
     """How often each pair turns up in B draws from occupancy[s, a, r]; r may have length 1."""
     d = occupancy.reshape(-1, occupancy.shape[-1])
     pairs = len(d)
@@ -17,7 +17,8 @@ def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator) -> 
         counts = rng.multinomial(B, (d / d.sum(0)).T, size=replications).T.astype(float, order="C")
     else:
         cdf = running_sum(d)
-        uniforms = rng.random((B, replications)) * cdf[-1]
+        luck = rng.random((B, replications // rivals))
+        uniforms = (np.tile(luck, rivals) if rivals > 1 else luck) * cdf[-1]
         counts = (_count_by_comparing if pairs <= 100 and B <= 255 else _count_by_bisecting)(cdf, uniforms)
     return counts.reshape(*occupancy.shape[:2], replications)
 

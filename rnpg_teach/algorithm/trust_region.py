@@ -18,7 +18,7 @@ HALVINGS = 10
 
 @dataclass(frozen=True)
 class TrustRegion:
-    delta: float
+    delta: float | Array
 
     name: ClassVar[str] = "TRPO"
     follows_ode: ClassVar[bool] = False
@@ -41,7 +41,7 @@ class TrustRegion:
         return (trial.kl <= self.delta) & (trial.gain >= 0)
 
 
-def line_search(now: Now, delta: float) -> Iterator[Trial]:
+def line_search(now: Now, delta: float | Array) -> Iterator[Trial]:
     """The steps to try, longest first."""
     estimate, truth = now.estimate, now.estimate.truth
     slope = (now.natural * estimate.gradient).sum(0)

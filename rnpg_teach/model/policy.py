@@ -40,14 +40,14 @@ class Policy(ABC):
         by_state = (self.pi * (self.log_pi - other.log_pi)).sum(1)
         return np.maximum((state_weights * by_state).sum(0), 0.0)
 
-    def natural(self, fisher_weights: Array, gradient: Array, damping: float) -> Array:
+    def natural(self, fisher_weights: Array, gradient: Array, damping: float | Array) -> Array:
         """[i, r]: (F + εI)⁻¹ gradient, where F = Σ w ψψᵀ."""
         try:
             return self._solve(fisher_weights, gradient, damping)
         except np.linalg.LinAlgError:
             raise ValueError(
-                f"damping is {damping:g} and the Fisher matrix is singular, so F + εI has no inverse. "
-                "Set a larger damping, such as 0.01."
+                f"damping is {np.min(damping):g} and the Fisher matrix is singular, so F + εI has no "
+                "inverse. Set a larger damping, such as 0.01."
             ) from None
 
     @abstractmethod
@@ -63,7 +63,7 @@ class Policy(ABC):
         """[block, i, j, r]: Σ w ψψᵀ."""
 
     @abstractmethod
-    def _solve(self, weights: Array, gradient: Array, damping: float) -> Array: ...
+    def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array: ...
 
 
 class Features:
@@ -119,7 +119,7 @@ class FeaturePolicy(Policy):
             mix = half[:, a] * self.pi[:, b] + half[:, b] * self.pi[:, a]
         return (self._features.contrasts @ mix.reshape(-1, mix.shape[-1])).reshape(1, size, size, -1)
 
-    def _solve(self, weights: Array, gradient: Array, damping: float) -> Array:
+    def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
         damped = self.fisher(weights)[0] + damping * np.eye(len(gradient))[..., None]
         return solve_positive(damped, gradient)
 
@@ -140,12 +140,12 @@ class TabularPolicy(Policy):
         half = (w - pi * w.sum(1, keepdims=True) / 2)[:, :, None] * pi[:, None]
         return np.eye(pi.shape[1])[..., None] * w[:, None] - half - half.transpose(0, 2, 1, 3)
 
-    def _solve(self, weights: Array, gradient: Array, damping: float) -> Array:
+    def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
         """A state's block is a diagonal plus rank two, so its solve has only two unknowns.
 
         The answer is u = (g + m·w + μ·π) / (w + ε), with m and μ fixed by Σ_a u = 0 and Σ_a πu = m.
         """
-        if damping < LEAST_DAMPING:  # adding a constant to a state's logits changes nothing
+        if np.min(damping) < LEAST_DAMPING:  # adding a constant to a state's logits changes nothing
             raise np.linalg.LinAlgError
         pi, w, g = self.pi, weights, gradient.reshape(self.pi.shape[0], self.pi.shape[1], -1)
         inverse = 1 / (w + damping)
