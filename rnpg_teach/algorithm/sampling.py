@@ -3,6 +3,8 @@
 Draws are made by inverse CDF, so that runs with the same seed and different K see the same luck.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.random import Generator
 
@@ -16,7 +18,7 @@ def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, riv
     if max(255, 8 * pairs) < B:  # the cost no longer grows with B
         counts = rng.multinomial(B, (d / d.sum(0)).T, size=replications).T.astype(float, order="C")
     else:
-        cdf = running_sum(d)
+        cdf = _running_sum_by_state(occupancy)
         luck = rng.random((B, replications // rivals))
         uniforms = (np.tile(luck, rivals) if rivals > 1 else luck) * cdf[-1]
         counts = (_count_by_comparing if pairs <= 100 and B <= 255 else _count_by_bisecting)(cdf, uniforms)
@@ -28,9 +30,20 @@ def running_sum(rows: Array) -> Array:
     if rows[0].size < 200:
         return rows.cumsum(0)
     total = rows.copy()
-    for k in range(1, len(total)):
-        total[k] += total[k - 1]
+    for before, row in pairwise(total):
+        row += before
     return total
+
+
+def _running_sum_by_state(occupancy: Array) -> Array:
+    """[pair, r]. Summing within the states and then across them takes far fewer passes."""
+    if occupancy.size < 1000:
+        return occupancy.reshape(-1, occupancy.shape[-1]).cumsum(0)
+    total = occupancy.copy()
+    for a in range(1, total.shape[1]):
+        total[:, a] += total[:, a - 1]
+    total[1:] += running_sum(total[:-1, -1])[:, None]
+    return total.reshape(-1, total.shape[-1])
 
 
 def bisect(cdf: Array, columns: Array, uniforms: Array) -> Array:
@@ -53,8 +66,9 @@ def tally(pair: Array, pairs: int) -> Array:
 
 def _count_by_comparing(cdf: Array, uniforms: Array) -> Array:
     below = np.add.reduce((uniforms[:, None] < cdf).view(np.uint8), axis=0, dtype=np.uint8)
-    below[1:] -= below[:-1].copy()
-    return below.astype(float)
+    counts = below.astype(float)
+    counts[1:] -= below[:-1]
+    return counts
 
 
 def _count_by_bisecting(cdf: Array, uniforms: Array) -> Array:

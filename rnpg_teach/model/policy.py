@@ -116,11 +116,12 @@ class FeaturePolicy(Policy):
             mix = w[:, 0] * self.pi[:, 1] ** 2 + w[:, 1] * self.pi[:, 0] ** 2
         else:
             half = w - self.pi * (w.sum(1, keepdims=True) / 2)
-            mix = half[:, a] * self.pi[:, b] + half[:, b] * self.pi[:, a]
+            mix = half.take(a, 1) * self.pi.take(b, 1) + half.take(b, 1) * self.pi.take(a, 1)
         return (self._features.contrasts @ mix.reshape(-1, mix.shape[-1])).reshape(1, size, size, -1)
 
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
-        damped = self.fisher(weights)[0] + damping * np.eye(len(gradient))[..., None]
+        damped = self.fisher(weights)[0]
+        np.einsum("iir->ir", damped)[...] += damping
         return solve_positive(damped, gradient)
 
 
@@ -137,15 +138,17 @@ class TabularPolicy(Policy):
     def fisher(self, weights: Array) -> Array:
         pi, w = self.pi, weights
         within_limit("The size of F, states × actions²,", w.size * pi.shape[1], MAX_DENSE, "Use features.")
-        half = (w - pi * w.sum(1, keepdims=True) / 2)[:, :, None] * pi[:, None]
-        return np.eye(pi.shape[1])[..., None] * w[:, None] - half - half.transpose(0, 2, 1, 3)
+        half = (pi * (w.sum(1, keepdims=True) / 2) - w)[:, :, None] * pi[:, None]
+        blocks = half + half.transpose(0, 2, 1, 3)
+        np.einsum("saar->sar", blocks)[...] += w
+        return blocks
 
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
         """A state's block is a diagonal plus rank two, so its solve has only two unknowns.
 
         The answer is u = (g + m·w + μ·π) / (w + ε), with m and μ fixed by Σ_a u = 0 and Σ_a πu = m.
         """
-        if np.min(damping) < LEAST_DAMPING:  # adding a constant to a state's logits changes nothing
+        if np.less(damping, LEAST_DAMPING).any():  # adding a constant to a state's logits changes nothing
             raise np.linalg.LinAlgError
         pi, w, g = self.pi, weights, gradient.reshape(self.pi.shape[0], self.pi.shape[1], -1)
         inverse = 1 / (w + damping)

@@ -8,14 +8,14 @@ visits keeps its sign, and an unreachable state gets exactly 0. SciPy is importe
 use it: a small problem should not wait for it.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from ..checks import Array
 from ..mdp import MDP
-from .elimination import eliminate, finish_column, finish_row
+from .elimination import solve_bordered
 
 SMALL = 8  # states; up to here plain NumPy wins however few the replications
 MODEST = 14  # states; up to here it wins with enough of them
@@ -49,11 +49,10 @@ class Bellman:
 
     def by_elimination(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         S = self.size
-        M = np.zeros((S + 1, S + 1, pi.shape[-1]))
-        np.matmul(self._system.transpose(0, 2, 1), pi, out=M[:S, :S])
-        M[:S, S], M[S, :S] = reward, self.mdp.rho0[:, None]
-        eliminate(M, S)
-        return finish_column(M, S), finish_row(M, S)
+        M = np.empty((S + 1, S + 1, pi.shape[-1]))
+        np.matmul(self._system, pi, out=M[:S, :S])
+        M[:S, S], M[S, :S], M[S, S] = reward, self.mdp.rho0[:, None], 0
+        return solve_bordered(M, S)
 
     def one_by_one(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         from scipy.linalg.lapack import dgetrf, dgetrs
@@ -77,8 +76,8 @@ class Bellman:
 
     @cached_property
     def _system(self) -> Array:
-        """[s, a, t]: row s of I − γP_π is the mean of these rows under π."""
-        return np.eye(self.size)[:, None] - self.mdp.gamma * self.mdp.P
+        """[s, t, a]: I − γP_π is the mean of this under π."""
+        return (np.eye(self.size)[:, None] - self.mdp.gamma * self.mdp.P).transpose(0, 2, 1).copy()
 
     @cached_property
     def _rows(self) -> Any:
@@ -131,15 +130,22 @@ class Band:
         return columns
 
     def solve(self, pi: Array, reward: Array) -> tuple[Array, Array]:
-        from scipy.linalg.lapack import dgbtrf, dgbtrs
+        from scipy.linalg.blas import dtbsv
+        from scipy.linalg.lapack import dgbtrf
 
         S, replications = reward.shape
-        band = np.empty((replications, S, self.height))
+        size = replications * S * self.height
+        room = np.empty(size + self.height)
+        band = room[:size].reshape(replications, S, self.height)
         np.matmul(pi[self.order].transpose(0, 2, 1), self._columns, out=band.transpose(1, 0, 2))
-        shape = self.below, self.above
-        lu, swaps, _ = dgbtrf(band.reshape(-1, self.height).T, *shape, overwrite_ab=True)
-        V = dgbtrs(lu, *shape, reward[self.order].T.reshape(-1, 1), swaps, trans=1)[0]
-        visits = dgbtrs(lu, *shape, np.tile(self.mdp.rho0[self.order], replications)[:, None], swaps)[0]
+        dgbtrf(band.reshape(-1, self.height).T, self.below, self.above, overwrite_ab=True)
+        # No row was swapped, so L and U are plain bands, which BLAS solves far sooner than dgbtrs would.
+        U, L = (
+            room[top : top + size].reshape(-1, self.height).T for top in (self.below, self.below + self.above)
+        )
+        by_U, by_L = partial(dtbsv, self.above, U), partial(dtbsv, self.below, L, lower=True, diag=True)
+        V = by_L(by_U(reward[self.order].T.ravel(), trans=1), trans=1)
+        visits = by_U(by_L(np.tile(self.mdp.rho0[self.order], replications)))
         V, visits = V.reshape(-1, S).T[self.rank], visits.reshape(-1, S).T[self.rank]
         if len(self.terminal):
             visits[self.terminal] += self._endings @ (visits[:, None] * pi).reshape(-1, replications)

@@ -8,46 +8,40 @@ import numpy as np
 
 from ..checks import Array
 
+BUFFER = 256  # elements; with NumPy's usual buffer, a broadcast operand is copied before it is used
 
-def eliminate(M: Array, size: int) -> None:
-    """Factor M[:size, :size] = LU in place, U with a unit diagonal, carrying any border along.
 
-    A column b to the right of that square becomes L⁻¹b, and a row c below it becomes cU⁻¹.
+def solve_bordered(M: Array, size: int) -> tuple[Array, Array]:
+    """x[i, r] with Ax = b, and y[i, r] with yA = c, where M is A with a column b and a row c around it.
+
+    Without that row, y is empty. M is overwritten by A = LU, and its diagonal is left holding the pivots.
     """
-    for k in range(size):
-        row = M[k, k + 1 :]
-        row /= M[k, k]
-        M[k + 1 :, k + 1 :] -= M[k + 1 :, k, None] * row
-
-
-def finish_column(M: Array, size: int) -> Array:
-    """After `eliminate`: the x[i, r] with Mx = b, for the border column b."""
-    x = M[:size, size]
-    for k in range(size - 1, 0, -1):
-        x[:k] -= M[:k, k] * x[k]
-    return x
-
-
-def finish_row(M: Array, size: int) -> Array:
-    """After `eliminate`: the y[i, r] with yM = c, for the border row c."""
-    y = M[size, :size]
-    for k in range(size - 1, -1, -1):
-        y[k] /= M[k, k]
-        if k:
-            y[:k] -= M[k, :k] * y[k]
-    return y
+    with np.errstate(all="ignore"):  # leaving this also restores the buffer's size
+        np.setbufsize(BUFFER)
+        for k in range(size):
+            row, rest = M[k, k + 1 :], M[k + 1 :, k + 1 :]
+            row /= M[k, k]
+            rest -= M[k + 1 :, k, None] * row
+        x = M[:size, size].copy()  # L⁻¹b so far
+        for k in range(size - 1, 0, -1):
+            above = x[:k]
+            above -= M[:k, k] * x[k]
+        y = M[size, :size] if len(M) > size else x[:0]  # cU⁻¹ so far
+        for k in reversed(range(len(y))):
+            known, before = y[k], y[:k]
+            known /= M[k, k]
+            if k:
+                before -= M[k, :k] * known
+    return x, y
 
 
 def solve_positive(M: Array, b: Array) -> Array:
     """x[i, r] with Mx = b, for positive definite M[i, j, r]. LinAlgError if one is singular."""
     size, replications = b.shape
-    diagonal = np.einsum("iir->ir", M)
+    diagonal = M.diagonal().T
     if size <= 2 or (size <= 12 and replications >= 6 * size):
         bordered = np.concatenate([M, b[:, None]], axis=1)
-        with np.errstate(all="ignore"):  # a zero pivot is reported below
-            eliminate(bordered, size)
-            x = finish_column(bordered, size)
-        pivots = np.einsum("iir->ir", bordered[:, :size])
+        x, pivots = solve_bordered(bordered, size)[0], bordered.diagonal().T
     else:
         stacked = M.transpose(2, 0, 1)
         pivots = np.einsum("rii->ir", np.linalg.cholesky(stacked)) ** 2
