@@ -15,7 +15,7 @@ def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, riv
     """How often each pair turns up in B draws from occupancy[s, a, r]; r may have length 1."""
     d = occupancy.reshape(-1, occupancy.shape[-1])
     pairs = len(d)
-    if max(255, 8 * pairs) < B:  # the cost no longer grows with B
+    if max(255, 4 * pairs) < B:  # the cost no longer grows with B
         counts = rng.multinomial(B, (d / d.sum(0)).T, size=replications).T.astype(float, order="C")
     else:
         cdf = _running_sum_by_state(occupancy)

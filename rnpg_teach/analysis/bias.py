@@ -5,7 +5,7 @@ It is far smaller than the noise of one estimate, most of which `control_variate
 Axes: n is an iteration or a bin of them, i and j are parameters, r is a replication.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..algorithm.estimate import Estimate
 from ..algorithm.experiment import MAX_FLOATS, Experiment, check_arguments
+from ..algorithm.loop import Step
 from ..algorithm.settings import Settings
 from ..model import checks
 from ..model.checks import Array
@@ -124,67 +125,101 @@ def bias(
     if frozen is not None and len(frozen) < steps:
         raise ValueError(f"path must have a row for each of the {steps} steps, but has {len(frozen)}")
     experiment = Experiment(problem, settings, steps, replications, seed, frozen)
-    block_shape = Truth(problem, problem.theta0[:, None]).fisher.shape[:-1]
-    width = problem.size + int(np.prod(block_shape))
-    held = width * (3 * steps + min(settings.K, steps) * min(problem.block, replications))
-    checks.within_limit(
-        "The numbers that bias must hold", held, MAX_FLOATS, "Use fewer steps or a smaller K."
-    )
+    bins = _Bins(experiment, control_variate, rows=steps)
+    by_step = Moments(steps, (bins.width,))
+    for step, error in bins.fill():
+        by_step.add(step.n, error)
+    n = np.arange(steps)
+    enough = bins.enough(n, n + 1) | (bins.exact_at_rest & (n == 0))
+    return Bias(n, n + 1, *bins.columns(by_step), enough, bins=bins.pooled())
 
-    starts = 2 ** np.arange((steps - 1).bit_length())
-    stops = np.minimum(2 * starts, steps)
-    by_step, by_bin = Moments(steps, (width,)), Moments(len(starts), (width,))
-    parts = settings.parts
-    exact_at_rest = control_variate and parts.weights.one_at_rest and parts.advantages.independent
-    sizes = np.zeros((2, len(starts) + 1))
-    for rows, step in experiment.watch("bias"):
-        if step.n & (step.n + 1) == 0:  # n = 0, 1, 3, 7…: the next bin is the first to reuse this batch
-            moments = draw_moments(step.truth, settings)  # one column on a frozen path
-            sizes[:, step.n.bit_length()] += moments.mean(1) * (rows.stop - rows.start)
-        if step.n == 0:
-            own_errors, bin_total, arrived = ControlVariate(settings, _errors), np.zeros(()), 0
-        error = _errors(step.estimate)
-        if control_variate:
-            error -= (noise := own_errors.at(step))
-            if arrived <= max(step.n - settings.K + 1, 0):
-                # The whole window was drawn at today's θ. If every ω is then 1, only rounding is left.
-                if exact_at_rest:
-                    error[:] = 0
-                else:
-                    for entries in slice(problem.size), slice(problem.size, None):
-                        error[entries] *= np.abs(error[entries]).max() > 1e-9 * np.abs(noise[entries]).max()
-            if not parts.metric.reused:
-                error[problem.size :] = 0  # an F̂ that reuses nothing has no bias
+
+def binned_bias(experiment: Experiment, *, last_only: bool = False) -> PooledBias:
+    """The `bins` of `bias`, or only the last of them, without the cost of the rest."""
+    bins = _Bins(experiment, True, rows=experiment.steps.bit_length(), last_only=last_only)
+    for _ in bins.fill():
+        pass
+    return bins.pooled()
+
+
+class _Bins:
+    """An experiment's errors, pooled over iterations 1, 2–3, 4–7 and so on. `rows` is how many are kept."""
+
+    def __init__(
+        self, experiment: Experiment, control_variate: bool, *, rows: int, last_only: bool = False
+    ) -> None:
+        problem, settings, steps = experiment.problem, experiment.settings, experiment.steps
+        self._experiment, self._control_variate = experiment, control_variate
+        self._block_shape = Truth(problem, problem.theta0[:, None]).fisher.shape[:-1]
+        self.width = problem.size + int(np.prod(self._block_shape))
+        window = min(settings.K, steps) * min(problem.block, experiment.replications)
+        held, remedy = self.width * (3 * rows + window), "Use fewer steps or a smaller K."
+        checks.within_limit("The numbers that bias must hold", held, MAX_FLOATS, remedy)
+        count, parts = (steps - 1).bit_length(), settings.parts
+        self._start = 2 ** np.arange(count)[-1 if last_only else 0 :]
+        self._stop = np.minimum(2 * self._start, steps)
+        self._first = int(self._start[0]) if last_only else 0
+        self._moments, self._sizes = Moments(len(self._start), (self.width,)), np.zeros((2, count + 1))
+        self.exact_at_rest = control_variate and parts.weights.one_at_rest and parts.advantages.independent
+
+    def fill(self) -> Iterator[tuple[Step, Array]]:
+        """Run the experiment, and give each step's error[entry, r] on the way."""
+        total = np.zeros(())
+        for step, error in self._errors():
+            yield step, error
+            # Iterations are correlated, so they are pooled within a replication before any error is taken.
+            if step.n > 0:
+                j, total = step.n.bit_length() - int(self._start[0]).bit_length(), total + error
+                if step.n + 1 == self._stop[j]:
+                    self._moments.add(j, total / (self._stop[j] - self._start[j]))
+                    total = np.zeros(())
+
+    def _errors(self) -> Iterator[tuple[Step, Array]]:
+        size, settings = self._experiment.problem.size, self._experiment.settings
+        for rows, step in self._experiment.watch("bias"):
+            if step.n & (step.n + 1) == 0:  # n = 0, 1, 3, 7…: the next bin is the first to reuse this batch
+                moments = draw_moments(step.truth, settings)  # one column on a frozen path
+                self._sizes[:, step.n.bit_length()] += moments.mean(1) * (rows.stop - rows.start)
+            if step.n == 0:
+                own_errors, arrived = ControlVariate(settings, _error_of), 0
+            resting = arrived <= max(step.n - settings.K + 1, 0)  # the whole window was drawn at today's θ
             if not np.array_equal(step.after.theta, step.truth.theta):
                 arrived = step.n + 1
-        by_step.add(step.n, error)
-        # Iterations are correlated, so they are pooled within a replication before any error is taken.
-        if step.n > 0:
-            j, bin_total = step.n.bit_length() - 1, bin_total + error
-            if step.n + 1 == stops[j]:
-                by_bin.add(j, bin_total / (stops[j] - starts[j]))
-                bin_total = np.zeros(())
+            if self._control_variate and step.n > self._first - settings.K:
+                noise = own_errors.at(step)
+            if step.n < self._first:
+                continue
+            error = _error_of(step.estimate)
+            if self._control_variate:
+                error -= noise
+                for entries in (slice(size), slice(size, None)) if resting else ():
+                    # If every ω is 1, only rounding is left.
+                    if self.exact_at_rest or abs(error[entries]).max() <= 1e-9 * abs(noise[entries]).max():
+                        error[entries] = 0
+                if not settings.parts.metric.reused:
+                    error[size:] = 0  # an F̂ that reuses nothing has no bias
+            yield step, error
 
-    def columns(moments: Moments) -> tuple[Array, Array, Array, Array]:
-        mean, error, size = moments.mean, moments.standard_error, problem.size
-        shape = (len(mean), *block_shape)
+    def pooled(self) -> PooledBias:
+        start, stop = self._start, self._stop
+        return PooledBias(start, stop, *self.columns(self._moments), self.enough(start, stop))
+
+    def columns(self, moments: Moments) -> tuple[Array, Array, Array, Array]:
+        """The bias of ĝ and its standard error, and then the same for F̂."""
+        mean, error, size = moments.mean, moments.standard_error, self._experiment.problem.size
+        shape = (len(mean), *self._block_shape)
         return mean[:, :size], error[:, :size], mean[:, size:].reshape(shape), error[:, size:].reshape(shape)
 
-    per_step = settings.B * telling(sizes)
-
-    def enough(bins: Array, start: Array, stop: Array) -> Array:
+    def enough(self, start: Array, stop: Array) -> Array:
         """Of their own draws, and of those at θ0, where one rare draw can send a run another way."""
-        return np.minimum(per_step[bins] * (stop - start), per_step[0] * stop) >= ENOUGH
-
-    n = np.arange(steps)
-    still = frozen is None and settings.alpha == 0 and settings.parts.update.follows_ode
-    known_zero = exact_at_rest and (settings.K == 1 or still)
-    pooled = enough(np.arange(len(starts)), starts, stops) | known_zero
-    each = enough(np.searchsorted(stops, n, "right"), n, n + 1) | known_zero | (exact_at_rest & (n == 0))
-    return Bias(n, n + 1, *columns(by_step), each, bins=PooledBias(starts, stops, *columns(by_bin), pooled))
+        settings, frozen = self._experiment.settings, self._experiment.path is not None
+        still = not frozen and settings.alpha == 0 and settings.parts.update.follows_ode
+        per_step, own_bin = settings.B * telling(self._sizes), np.log2(np.maximum(start, 1)).astype(int)
+        drawn = np.minimum(per_step[own_bin] * (stop - start), per_step[0] * stop)
+        return (drawn >= ENOUGH) | (self.exact_at_rest and (settings.K == 1 or still))
 
 
-def _errors(estimate: Estimate) -> Array:
+def _error_of(estimate: Estimate) -> Array:
     """[entry, r]: ĝ − ∇η, and then F̂ − F."""
     truth = estimate.truth
     fisher = truth.policy.fisher(estimate.fisher_occupancy - truth.occupancy)

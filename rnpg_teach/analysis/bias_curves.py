@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
 from ..model.checks import Array
 from ..model.problem import Problem
-from .bias import Norm, bias
+from .bias import Norm, binned_bias
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class Measured:
         return f"iteration {first}" if first == last else f"iterations {first}–{last}"
 
 
-def measure(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Measured:
-    bins = bias(problem, settings, steps=steps, replications=replications, seed=seed).bins
+def measure(
+    problem: Problem, settings: Settings, steps: int, replications: int, seed: int, last_only: bool = False
+) -> Measured:
+    bins = binned_bias(Experiment(problem, settings, steps, replications, seed), last_only=last_only)
     norms = {"gradient": bins.gradient_norm, "fisher": bins.fisher_norm}
     return Measured(settings.K, replications, bins.start, bins.stop, norms)

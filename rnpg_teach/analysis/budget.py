@@ -1,5 +1,7 @@
 """How many steps and replications fit in the time that a reader will wait."""
 
+import math
+
 from ..algorithm.cost import step_seconds
 from ..algorithm.settings import Settings
 from ..model.problem import Problem
@@ -28,6 +30,16 @@ def affordable(
     while max(steps, 1) * step_seconds(problem, settings, 2 * replications, frozen=frozen) <= seconds:
         replications *= 2
     return replications
+
+
+def thinned(replications: int, share: float, fewest: int = FEWEST_REPLICATIONS) -> int:
+    """A share of the replications, for a part of a picture that needs less care than its main claim."""
+    return min(max(math.ceil(share * replications), fewest), replications)
+
+
+def is_large(problem: Problem) -> bool:
+    """Past the gallery's sizes, where a reader will wait a few times as long."""
+    return problem.mdp.R.size > 100
 
 
 def affordable_steps(problem: Problem, settings: Settings, wanted: int, seconds: float = 3.0) -> int:

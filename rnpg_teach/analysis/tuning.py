@@ -5,14 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..algorithm.experiment import Experiment
+from ..algorithm.run import standard_error
 from ..algorithm.settings import Settings
+from ..model.checks import Array
+from ..model.exact import returns
 from ..model.problem import Problem
+from .budget import affordable, is_large, thinned
 from .ladder import ladder, nearest
+from .race import final_returns
 from .scales import reward_range, step_sizes_for, time_scale
 
 TRUST_REGIONS = ladder(1e-5, 1)
 DECADE = 4  # stops of a slider
+COARSE_TUNING = 0.02  # of the climb: what a method can lose when its best α falls between two stops
 
 
 def step_length(settings: Settings) -> tuple[str, float]:
@@ -32,25 +37,43 @@ def with_length(settings: Settings, length: float) -> Settings:
 
 
 def tune(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Settings:
-    """`settings` with the α, or δ, that has the highest mean η after `steps` steps on this seed."""
-    stops = lengths(problem, settings)
+    """`settings` with the α, or δ, that has the highest mean η after `steps` steps.
 
-    def height(place: int) -> float:
-        rival = Experiment(problem, with_length(settings, stops[place]), steps, replications, seed)
-        ends = [problem.own_start @ step.after.V for _, step in rival.watch("tuning") if step.n == steps - 1]
-        return float(np.concatenate(ends).mean())
+    A few replications rank the stops. Any that they cannot rule out then meet the best in a run-off.
+    """
+    stops, ends = lengths(problem, settings), dict[int, Array]()
+    few = thinned(
+        replications, 1 / 8, 4 if is_large(problem) else affordable(problem, settings, steps, 0.012)
+    )
+
+    def race(places: Sequence[int], replications: int, seed: int) -> Array:
+        rivals = [with_length(settings, stops[place]) for place in places]
+        return final_returns(problem, rivals, steps, replications, seed)
+
+    def heights(places: Sequence[int]) -> Array:
+        ends.update(zip(places, race(places, few, seed), strict=True))
+        return np.array([ends[place].mean() for place in places])
 
     # The α whose steps add up to the problem's time scale.
-    guess = (
-        1e-3
-        if settings.trust_region
-        else time_scale(problem) / with_length(settings, 1).step_sizes(steps).sum()
-    )
-    best = summit(height, len(stops), nearest(stops, guess), 1e-9 * reward_range(problem))
+    guess = time_scale(problem) / with_length(settings, 1).step_sizes(steps).sum()
+    start, tie = nearest(stops, 1e-3 if settings.trust_region else guess), 1e-9 * reward_range(problem)
+    best = summit(heights, len(stops), start, tie)
+    climb = ends[best].mean() - returns(problem.as_judged, problem.theta0[None])[0]
+    if few < replications and (close := _contenders(ends, best, max(COARSE_TUNING * climb, tie))):
+        finalists = [best, *close[:3]]
+        again = race(finalists, replications, seed + 1).sum(1)
+        best = finalists[np.argmax(again + [ends[place].sum() for place in finalists])]
     return with_length(settings, stops[best])
 
 
-def summit(height: Callable[[int], float], count: int, start: int, tie: float) -> int:
+def _contenders(ends: dict[int, Array], best: int, margin: float) -> list[int]:
+    """The places that might yet beat `best` by this margin, from the highest down."""
+    leads = {place: each - ends[best] for place, each in ends.items()}
+    close = (place for place, lead in leads.items() if lead.mean() + 2 * standard_error(lead) > margin)
+    return sorted(close, key=lambda place: -leads[place].mean())
+
+
+def summit(heights_at: Callable[[Sequence[int]], Array], count: int, start: int, tie: float) -> int:
     """A place in range(count) that is higher than both its neighbours, or else an end of the range.
 
     It looks over four decades, and then climbs in ever shorter strides. Of equal heights it takes the first.
@@ -58,8 +81,8 @@ def summit(height: Callable[[int], float], count: int, start: int, tie: float) -
     heights: dict[int, float] = {}
 
     def visit(*places: int) -> bool:
-        new = {min(max(place, 0), count - 1) for place in places} - heights.keys()
-        heights.update({place: height(place) for place in new})
+        new = sorted({min(max(place, 0), count - 1) for place in places} - heights.keys())
+        heights.update(zip(new, heights_at(new), strict=True))
         return bool(new)
 
     def best() -> int:

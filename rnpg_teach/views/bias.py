@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..algorithm.cost import step_seconds
-from ..algorithm.experiment import MAX_FLOATS
 from ..algorithm.settings import Settings
 from ..analysis.bias import Norm
 from ..analysis.bias_curves import Measured, measure
-from ..analysis.budget import affordable, affordable_steps
+from ..analysis.budget import affordable, affordable_steps, is_large, thinned
 from ..analysis.cache import remembered
 from ..analysis.scales import TOO_FEW, reward_range
 from ..model import checks
@@ -26,8 +24,7 @@ from .panel import Axis, Panel, window_axis
 from .style import GUIDE, MUTED, NOTE, Look, k_colour, key, length_or_bound, mark_k, points, subject
 from .view import Row
 
-LADDER = (1, 2, 4, 8, 16, 32, MAX_K)
-SHORT_LADDER = (1, 2, 16, MAX_K)  # where each K is slow
+LADDER = (1, 2, 5, 15, MAX_K)
 ESTIMATES = {"gradient": ("ĝ", "o"), "fisher": ("F̂", "s")}  # each one's symbol and marker
 UNKNOWN: Look = {"marker": "x", "linestyle": "", "markersize": 6, "markeredgewidth": 1.5}
 
@@ -35,7 +32,7 @@ UNKNOWN: Look = {"marker": "x", "linestyle": "", "markersize": 6, "markeredgewid
 @dataclass(frozen=True)
 class BiasNumbers:
     now: Measured
-    others: list[Measured]  # at the K of LADDER
+    others: list[Measured]  # the last bin, at each other K of LADDER
     lengths: tuple[float, float]  # that the axes must hold
     steps: int  # in a hurry `now` may stop short of it
 
@@ -53,9 +50,7 @@ class BiasView(ComparableView[BiasNumbers]):
 
     @classmethod
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
-        """With only a few, noise hides the bias whatever B is, so here they are worth a longer wait."""
-        patient = min(affordable(problem, settings, cls.opening_steps, 0.7), 128)
-        return max(super().affordable_replications(problem, settings), patient)
+        return affordable(problem, settings, cls.opening_steps, 0.4 if is_large(problem) else 0.08)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,28 +61,28 @@ class BiasView(ComparableView[BiasNumbers]):
             checks.real("The high end of y_range", self.y_range[1], low, strict=True)
 
     def run_steps(self) -> int:
-        problem, steps = self.problem, super().run_steps()
-        block = problem.size if problem.features is not None else len(problem.mdp.actions)
-        # `bias` keeps F̂ for every step.
-        while not self.steps and steps > 8 and 12 * steps * problem.size * block > MAX_FLOATS:
-            steps //= 2
-        return steps
+        wanted = self.opening_steps // (2 if is_large(self.problem) else 1)
+        return self.steps or affordable_steps(self.problem, self.settings, wanted)
 
     def compute(self, effort: Effort) -> BiasNumbers:
         problem, seed, steps = self.problem, self.seed, self.run_steps()
         replications = effort.replications(problem, self.settings, 2 * steps, self.replications)
         until = effort.allow(steps, affordable_steps(problem, self.settings, steps, HURRIED_SECONDS))
         now = remembered(measure, problem, self.settings, until, replications, seed)
-        slow = steps * step_seconds(problem, self.settings, self.replications) > 0.5
-        parts = self.settings.parts
-        # Where K = 1 has no bias in any replication, two show it as well as all would.
-        runs = {1: 2} if parts.weights.one_at_rest and parts.advantages.independent else {}
         others = [
-            effort.extra(measure, problem, self.with_K(K), steps, runs.get(K, self.replications), seed)
-            for K in (SHORT_LADDER if slow else LADDER)
+            effort.extra(measure, problem, self.with_K(K), steps, self._replications_at(K), seed, True)
+            for K in LADDER
+            if K != self.settings.K
         ]
         lengths = self.y_range or self._fitted_range(steps)
         return BiasNumbers(now, [other for other in others if other], lengths, steps)
+
+    def _replications_at(self, K: int) -> int:
+        """A short window's bias stands far clearer of its noise than a long one's, and so needs fewer."""
+        parts = self.settings.parts
+        if K == 1 and parts.weights.one_at_rest and parts.advantages.independent:
+            return 2  # no replication has any bias
+        return thinned(self.replications, np.sqrt(K / MAX_K))
 
     def _fitted_range(self, steps: int) -> tuple[float, float]:
         """From a short run at one fixed K, so that the axes do not follow the reader's K."""
@@ -202,7 +197,7 @@ class BiasView(ComparableView[BiasNumbers]):
                 if norm.enough[j]
                 else {}
             )
-            for each in [numbers.now, *(other for other in numbers.others if other.K != numbers.now.K)]
+            for each in [numbers.now, *numbers.others]
             for name, norm in each.norms.items()
             for j in range(len(each.start))
         ]

@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
-from ..analysis.budget import affordable
+from ..analysis.budget import affordable, affordable_steps, is_large
 from ..analysis.cache import remembered
 from ..analysis.learning_curves import Curve, ceilings, learn, learn_tuned, noiseless
 from ..analysis.scales import TOO_FEW
-from ..analysis.tuning import lengths, step_length, with_length
+from ..analysis.tuning import COARSE_TUNING, lengths, step_length, with_length
 from ..model.checks import Array
 from ..model.numerals import number, told_apart
+from ..model.problem import Problem
 from .comparison import ComparableView, Pinned
 from .diagram import draw_mdp
 from .effort import HURRIED_SECONDS, Effort
@@ -21,7 +22,6 @@ from .panel import Axis, Panel
 from .style import ACCENT, EXACT, GUIDE, Look, band, k_colour, method_and_k, method_name, subject
 from .view import Row, tabulate
 
-COARSE_TUNING = 0.02  # of the climb: what a method can lose when its best α falls between two stops
 ROOMY_B, SAFE_DELTA = 128, 0.1  # with exploring starts, these reach the goal of CliffWalking
 
 
@@ -42,6 +42,15 @@ class LearningNumbers:
 class LearningView(ComparableView[LearningNumbers]):
     opening_settings = Settings(alpha=0.27)
     opening_steps = opening_batches = 60
+
+    @classmethod
+    def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
+        return affordable(problem, settings, cls.opening_steps, 0.16 if is_large(problem) else 0.04)
+
+    def run_steps(self) -> int:
+        """Half as many on a problem of Taxi's size."""
+        wanted = self.opening_steps // (2 if self.problem.mdp.R.size > 1000 else 1)
+        return self.steps or affordable_steps(self.problem, self.settings, wanted)
 
     def compute(self, effort: Effort) -> LearningNumbers:
         problem, settings, vnpg = self.problem, self.settings, self.settings.vnpg

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
-from ..analysis.budget import affordable, refuse_if_hopeless
+from ..analysis.budget import affordable, is_large, refuse_if_hopeless, thinned
 from ..analysis.cache import remembered
 from ..analysis.rarity import ENOUGH
 from ..analysis.scales import TOO_FEW
@@ -92,10 +92,13 @@ class VarianceView(ComparableView[VarianceNumbers]):
         simulated: dict[int, dict[str, Measurement]] = {}
         for each in self._windows(exact, K):
             found = dict(now.variances) if each == K and not exact.applies else {}
-            job, trusted = (scene, self.with_K(each), self.replications, seed), self._trusted(exact, each)
-            if trusted - {"long_run"} and (redrawn := effort.extra(redraw, *job)):
+            job, trusted = (scene, self.with_K(each)), self._trusted(exact, each)
+            counts = self._replications_at(exact, each)
+            if trusted - {"long_run"} and (
+                redrawn := effort.extra(redraw, *job, counts["frozen_path"], seed)
+            ):
                 found |= redrawn.variances
-            if "long_run" in trusted and (piled := effort.extra(long_run, *job)):
+            if "long_run" in trusted and (piled := effort.extra(long_run, *job, counts["long_run"], seed)):
                 found["long_run"] = piled
             simulated[each] = {kind: found[kind] for kind in KINDS if kind in found and kind in trusted}
         usual = exact
@@ -110,9 +113,17 @@ class VarianceView(ComparableView[VarianceNumbers]):
         """Those that are simulated."""
         return sorted(each for each in {*LADDER, K} if each <= len(exact.means))
 
+    def _replications_at(self, exact: Curves, K: int) -> dict[str, int]:
+        """By kind. A long run takes LONG · K steps, so it gets fewer, unless the sentence rests on it."""
+        quoted = not exact.applies and min(self.settings.K, self.run_steps()) == K
+        fewest = 8 if is_large(self.problem) else 64  # a sum over many parameters is the steadier
+        long = self.replications if quoted else thinned(self.replications, 2 / K, fewest)
+        return dict.fromkeys(KINDS, self.replications) | {"long_run": long}
+
     def _trusted(self, exact: Curves, K: int) -> set[str]:
         """The variances whose simulation, at this K, would draw enough of the pairs that carry them."""
-        estimates = {kind: self.replications * (LONG * K if kind == "long_run" else 1) for kind in KINDS}
+        estimates = self._replications_at(exact, K)
+        estimates["long_run"] *= LONG * K
         enough = {kind for kind in KINDS if exact.telling[kind][K - 1] * estimates[kind] >= ENOUGH}
         return set() if exact.flat else enough
 

@@ -179,7 +179,7 @@ def test_there_are_digits_enough_for_homework():
 
 @pytest.mark.parametrize("peak", [0, 3, 17, 31, 32])
 def test_the_search_finds_a_peak_anywhere(peak):
-    assert summit(lambda place: -abs(place - peak), 33, 12, 0) == peak
+    assert summit(lambda places: -abs(np.array(places) - peak), 33, 12, 0) == peak
 
 
 @pytest.mark.parametrize("alpha", [1e-7, 1e-4, 0.03])
