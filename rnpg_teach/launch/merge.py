@@ -63,7 +63,10 @@ def merge_cells(origin: Origin, theirs: list[Cell], course: list[Cell]) -> tuple
 
 
 def _recognise(origin: Origin, cells: list[Cell]) -> dict[int, str]:
-    """The origin's id for the cell at each place. Pasting and some editors change ids, so lines count too."""
+    """The origin's id for the cell at each place.
+
+    Pasting and some editors change ids, so half of a cell's lines count for as much as its id.
+    """
     likeness = {
         (place, name): _overlap(origin[name], text_of(cell)) + 0.5 * (cell.get("id") == name)
         for (place, cell), name in product(enumerate(cells), origin)
@@ -89,17 +92,19 @@ def _merge_cell(given: list[str], theirs: Cell, course: Cell) -> list[Cell]:
 
 
 def _merge_lines(given: list[str], own: str, new: str, *, code: bool) -> str | None:
-    (kept, mine), (_, courses) = _edits(given, own), _edits(given, new)
-    mine = [edit for edit in mine if edit not in courses]
-    if code and any(start < stop for start, stop, _ in mine):  # the course's new lines may lean on the old
+    """The text with the learner's edits and the course's, or None if they clash."""
+    (kept, learners), (_, courses) = _edits(given, own), _edits(given, new)
+    learners = [edit for edit in learners if edit not in courses]
+    # The course's new code may rely on a line that the learner has changed or removed.
+    if code and any(start < stop for start, stop, _ in learners):
         return None
-    if any(a < d and c < b for (a, b, _), (c, d, _) in product(mine, courses)):
+    if any(a < d and c < b for (a, b, _), (c, d, _) in product(learners, courses)):  # two edits overlap
         return None
     lines, done = list[str](), 0
-    for start, stop, replacement in sorted([*courses, *mine, (len(given),) * 2 + ([],)], key=lambda e: e[:2]):
+    for start, stop, replacement in sorted([*courses, *learners], key=lambda edit: edit[:2]):
         lines += [*(kept[k] for k in range(done, start)), *replacement]
         done = stop
-    return "\n".join(lines)
+    return "\n".join([*lines, *(kept[k] for k in range(done, len(given)))])
 
 
 def _edits(given: list[str], text: str) -> tuple[dict[int, str], list[tuple[int, int, list[str]]]]:
@@ -122,6 +127,7 @@ def _with_distinct_ids(cells: list[Cell], groups: dict[str, list[Cell]]) -> list
 
 
 def _overlap(given: str, text: str) -> float:
+    """The share of the `given` hashes that are those of lines of `text`. Blank lines do not count."""
     wanted = set(given.split()) - set(_hashes(""))
     return len(wanted & set(_hashes(text))) / max(len(wanted), 1)
 

@@ -18,6 +18,9 @@ COPIED, CURRENT = "copied", "already up to date"
 UPDATED = f"brought up to date, with your work kept and each original beside it as NAME{BACKUP}.ipynb"
 IN_BOTH = "brought up to date, with both versions of each cell that you and the course both changed"
 UNSOLVED = "left unsolved (name a new folder for the solved set)"
+# The share of a lesson's lines by which a notebook with no stamp is known as a copy of it, under a lesson's
+# name and under any other. Two different lessons share less than a tenth.
+SHARE_IF_NAMED, SHARE_IF_RENAMED = 0.15, 0.6
 
 
 def shipped_notebooks() -> Path:
@@ -39,23 +42,23 @@ def copy_notebooks(
     outcomes = {}
     for name, file in files.items():
         target, content = folder / name, read(file)
-        answered = content != file.read_bytes()
+        solved = content != file.read_bytes()
         if name in course:
-            content = stamped(json.loads(content) if answered else course[name], name, course[name])
+            content = stamped(json.loads(content) if solved else course[name], name, course[name])
         if not (target.exists() or target.is_symlink()):
             target.parent.mkdir(parents=True, exist_ok=True)
             write_file(target, content)
             outcomes[name] = COPIED
         elif target.is_file() and (found := target.read_bytes()) in (content, file.read_bytes()):
-            outcomes[name] = UNSOLVED if answered and found != content else CURRENT
+            outcomes[name] = UNSOLVED if solved and found != content else CURRENT
         elif name in course:
-            outcome = _update(target, course, likeness=0.15)  # two lessons share under a tenth of their lines
-            outcomes[name] = UNSOLVED if answered and outcome == CURRENT else outcome
+            outcome = _update(target, course, SHARE_IF_NAMED)
+            outcomes[name] = UNSOLVED if solved and outcome == CURRENT else outcome
         else:
             outcomes[name] = _left("it differs from the course's")
     for other in sorted(folder.glob("*.ipynb")):  # a lesson that its learner has renamed
         if other.name not in files and BACKUP not in other.name:
-            outcome = _update(other, course, likeness=0.6)
+            outcome = _update(other, course, SHARE_IF_RENAMED)
             outcomes |= {other.name: outcome} if outcome in (UPDATED, IN_BOTH) else {}
     return outcomes
 
@@ -89,12 +92,12 @@ def course_notebook(file: Path) -> Notebook:
     raise LaunchError(f"{file} is not a notebook whose cells have ids. Open and save it in JupyterLab.")
 
 
-def _update(file: Path, course: dict[str, Notebook], *, likeness: float) -> str:
+def _update(file: Path, course: dict[str, Notebook], least_share: float) -> str:
     if file.is_symlink() or not file.is_file():
         return _left("it is a link or a folder")
     try:
         copy = json.loads(file.read_bytes())
-        name, origin = provenance(copy, likeness)
+        name, origin = provenance(copy, course.values(), least_share)
         if name not in course:
             return _left("the course no longer has it")
         notebook, clashes = updated(copy, origin, course[name])

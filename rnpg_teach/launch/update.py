@@ -2,10 +2,12 @@
 
 A copy of format 2 holds its origin in its metadata. Format 1, from release 0.1.0, held none.
 `format1.json` has the origin of each of that release's notebooks, and the names that have since moved.
+A later notebook that was taken straight from the repository, as on Binder, has no origin that we can know.
 """
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -26,10 +28,10 @@ def stamped(notebook: Notebook, name: str, course: Notebook) -> bytes:
     return f"{json.dumps(whole, indent=1, ensure_ascii=False)}\n".encode()
 
 
-def provenance(copy: Notebook, likeness: float) -> tuple[str, Origin]:
+def provenance(copy: Notebook, course: Iterable[Notebook], least_share: float) -> tuple[str, Origin]:
     """Which of the course's notebooks this began as, and what that held then. A ValueError if none.
 
-    One of format 1 is known by its lines, of which it must have kept the share `likeness`.
+    One of format 1 is known by its lines, of which it must have kept `least_share`.
     """
     if stamp := copy["metadata"].get(KEY):
         if stamp["format"] > FORMAT:
@@ -37,8 +39,12 @@ def provenance(copy: Notebook, likeness: float) -> tuple[str, Origin]:
         return stamp["notebook"], stamp["origin"]
     origins: dict[str, Origin] = _format1()["origins"]
     name = max(origins, key=lambda name: share_kept(origins[name], copy["cells"]))
-    if share_kept(origins[name], copy["cells"]) < likeness:
+    of_format1 = share_kept(origins[name], copy["cells"])
+    of_today = max((share_kept(origin_of(each["cells"]), copy["cells"]) for each in course), default=0)
+    if max(of_format1, of_today) < least_share:
         raise ValueError("it is not a copy of the course's")
+    if of_today > of_format1:  # merged as format 1, it would get each newer cell a second time
+        raise ValueError("it does not record which version of the course it came from")
     return name, origins[name]
 
 
@@ -47,7 +53,9 @@ def updated(copy: Notebook, origin: Origin, course: Notebook) -> tuple[Notebook,
     cells, clashes = merge_cells(origin, copy["cells"], course["cells"])
     cells = _with_needed_imports(cells, copy["cells"])
     if KEY not in copy["metadata"]:
-        cells = [with_text(cell, _moved(text_of(cell))) if _is_code(cell) else cell for cell in cells]
+        cells = [
+            with_text(cell, _with_todays_names(text_of(cell))) if _is_code(cell) else cell for cell in cells
+        ]
     return copy | {"cells": cells, "nbformat_minor": max(copy["nbformat_minor"], 5)}, clashes  # 5 has ids
 
 
@@ -72,10 +80,10 @@ def _code(cells: list[Cell]) -> str:
     return "\n".join(text_of(cell) for cell in cells if _is_code(cell))
 
 
-def _moved(code: str) -> str:
+def _with_todays_names(code: str) -> str:
     for old, new in _format1()["moved"].items():
         code = re.sub(rf"\b{re.escape(old)}\b", new, code)
-    # `show_source` took the first and last line to show, and quoted code that has gone.
+    # In format 1, `show_source` also took a first and a last line, and some of what it quoted has gone.
     quoted = _format1()["quoted"]
     return QUOTATION.sub(lambda call: f"show_source({quoted.get(call[1], call[1])})", code)
 

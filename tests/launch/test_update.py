@@ -118,6 +118,17 @@ def test_a_renamed_copy_without_ids_is_updated_and_other_notebooks_are_not(tmp_p
     assert list(tmp_path.glob("diary*")) == [diary]
 
 
+@pytest.mark.parametrize("lesson", lessons(COURSE), ids=lambda path: path.stem)
+def test_a_lesson_downloaded_from_binder_is_not_taken_for_a_released_one(lesson, tmp_path):
+    """Binder serves the repository's own notebooks, which have no stamp."""
+    files = tmp_path / lesson.name, tmp_path / "renamed.ipynb"
+    content = json.dumps(solved(nbformat.read(lesson, 4), exercises_of(lesson)))
+    for file in files:
+        file.write_text(content)
+    assert "does not record which version" in copy_notebooks(COURSE, tmp_path)[lesson.name]
+    assert [file.read_text() for file in files] == [content, content]
+
+
 def test_the_command_says_so_in_one_line(tmp_path, capsys):
     for file in RELEASED.iterdir():
         (tmp_path / file.name).write_bytes(file.read_bytes())
