@@ -49,8 +49,8 @@ def _copy(args: argparse.Namespace) -> None:
 def _site(args: argparse.Namespace) -> None:
     from .site.build import build_site
 
-    for news in build_site(shipped_notebooks(), args.folder, stops=args.stops):
-        print(news, flush=True)
+    for line in build_site(shipped_notebooks(), args.folder, stops=args.stops):
+        print(line, flush=True)
     print(f"Open {(args.folder / 'index.html').absolute()} to read it. The checks need a web server.")
 
 

@@ -28,7 +28,7 @@ MARK = ".rnpg-teach-site"  # tells a folder that we built, and so may build over
 
 
 def build_site(notebooks: Path, folder: Path, *, stops: int) -> Iterator[str]:
-    """Write the site into `folder`, and yield a line of news for each page, and any about its checks."""
+    """Write the site into `folder`, and yield lines to print: each page's name, and any trouble."""
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise LaunchError(f"{folder} holds other files. Name a new or empty folder for the site.")
     data, checks_off = sorted(notebooks.glob("template*")), ""

@@ -25,7 +25,7 @@ from ..views.view import View
 from .stops import chosen_stops
 
 FLIP_BOOK = "application/vnd.rnpg-teach.flip-book+json"
-PIXELS = 1560  # across: one and a half to each of the page's
+PIXELS = 1560  # a frame's width: 1.5 times the 1,040 at which site.css shows it
 
 
 class Studio:
@@ -65,6 +65,7 @@ class Studio:
         guess: list[str] | None = None,
         fixed: tuple[str, ...] = (),
     ) -> None:
+        """`fixed` names settings that have no control, and whose values are written above each frame."""
         name, stops = next(self._names), chosen_stops(controls, opening, self.text, self._stops)
         for stale in filter(Path.is_file, self._folder.glob(f"{name}-*.webp")):
             stale.unlink()
@@ -75,7 +76,7 @@ class Studio:
             "name": name,
             "guess": guess,
             "exercise": _exercise_of(first),
-            "height": round(100 * first.layout.height),
+            "height": round(100 * first.layout.height),  # from inches to the page's pixels
             "opening": place,
             "controls": [
                 {
@@ -97,9 +98,8 @@ class Studio:
         if not _exercise_of(view):
             return frame | self._save(frame_of(view, numbers, complete=True), name)
         blank = self._save(frame_of(view.but(yours=None), numbers, complete=True), name)
-        return (
-            frame | blank | {"solved": self._save(frame_of(view, numbers, complete=True), f"{name}-solved")}
-        )
+        solved = self._save(frame_of(view, numbers, complete=True), f"{name}-solved")
+        return frame | blank | {"solved": solved}
 
     def _save(self, frame: Frame, name: str) -> dict[str, Any]:
         image, webp = Image.open(io.BytesIO(frame.jpeg)), io.BytesIO()

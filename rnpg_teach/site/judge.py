@@ -40,7 +40,7 @@ def judge(exercise: str, cells: Sequence[str]) -> str:
 
 
 def _define(source: str, file: str, names: dict[str, Any]) -> None:
-    """Take up the names that a cell gives. Those that need a picture or SciPy are left out."""
+    """Run a cell's imports, assignments and definitions. Skip any that fails, say for lack of SciPy."""
     with suppress(SyntaxError):
         for statement in _parsed(source, file).body:
             if isinstance(statement, DEFINITIONS):

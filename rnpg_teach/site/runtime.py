@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from ..launch import LaunchError
 
 PACKAGE = Path(__file__).parents[1]
-NOT_NEEDED = {"app", "launch", "notebooks", "pictures", "views"}  # these folders need more than NumPy
+NOT_NEEDED = {"app", "launch", "notebooks", "pictures", "views"}  # folders that no check uses
 
 NPM = ("npm", "pack", "--ignore-scripts", "--loglevel=error", "--fetch-retries=1", "--no-update-notifier")
 PIP = (sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--retries=1")

@@ -32,23 +32,27 @@ def chosen_stops(
         kept = places[name := next(turns)]
         frames = math.prod(map(len, places.values())) // len(kept) * (len(kept) + 1)
         if len(kept) < min(most, len(stops[name])) and frames <= 2 * most * len(stops):
-            kept.add(_most_missed(stops[name], kept))
+            kept.add(_widest_gap(stops[name], kept))
     return {name: [stops[name][place] for place in sorted(places[name])] for name in stops}
 
 
 def _named(values: Sequence[Any], opening: Any, text: str) -> list[Any]:
-    """Those that are written in `text`, in its order, and then a tenth of the opening one."""
+    """Those written in `text`, in its order, and then a tenth of `opening`, which text names in words."""
     numbers = [float(each.replace("−", "-").replace(",", "")) for each in NUMBER.findall(text)]
     numbers += [opening / 10] if opening else []
     return [each for number in numbers for each in values if each is not None and math.isclose(each, number)]
 
 
-def _most_missed(values: Sequence[Any], kept: set[int]) -> int:
-    """The place farthest from those kept. Among whole numbers, small and round ones count for more."""
+def _widest_gap(values: Sequence[Any], kept: set[int]) -> int:
+    """The place in `values` that is farthest from those kept.
 
-    def missed(place: int) -> float:
+    A slider that counts in ones, as K's does, changes its picture most near its start, and readers look for
+    round numbers. So there a gap weighs less as the value grows, and three times as much at a multiple of 5.
+    """
+
+    def weighted_gap(place: int) -> float:
         gap, value = min(abs(place - other) for other in kept), values[place]
-        counts_up = isinstance(value, int) and values[-1] - len(values) in (-1, 0, 1)
-        return gap * (1 + 2 * (value % 5 == 0)) / (value + 4) if counts_up else gap
+        counts_in_ones = isinstance(value, int) and abs(values[-1] - len(values)) <= 1
+        return gap * (3 if value % 5 == 0 else 1) / (value + 4) if counts_in_ones else gap
 
-    return max(range(len(values)), key=missed)
+    return max(range(len(values)), key=weighted_gap)

@@ -1,4 +1,5 @@
 // A reader's answers, kept by the browser under each exercise's name as { code, verdict }.
+// "Start again" leaves {}, so that an answer which was thrown away differs from one that the browser has lost.
 // Whatever has data-follows="name" gets the class "passed" while that answer's verdict is "right".
 const answers = (() => {
   const PREFIX = "rnpg-teach/answer/";
@@ -16,8 +17,7 @@ const answers = (() => {
 
   function set(name, answer) {
     try {
-      if (answer) localStorage.setItem(PREFIX + name, JSON.stringify(answer));
-      else localStorage.removeItem(PREFIX + name);
+      localStorage.setItem(PREFIX + name, JSON.stringify(answer));
       unsaved.delete(name);
     } catch {
       unsaved.set(name, answer);
@@ -32,13 +32,14 @@ const answers = (() => {
 
   const announce = () => listeners.forEach((listener) => listener());
   const passed = (name) => get(name)?.verdict?.outcome === "right";
+  const isUnsaved = (name) => Boolean(unsaved.get(name)?.code);
   addEventListener("storage", announce); // from another tab
   addEventListener("pageshow", announce); // the Back button can bring a page back as it was left
-  addEventListener("beforeunload", (event) => [...unsaved.values()].some(Boolean) && event.preventDefault());
+  addEventListener("beforeunload", (event) => [...unsaved.keys()].some(isUnsaved) && event.preventDefault());
   follow(() => {
     for (const element of document.querySelectorAll("[data-follows]")) {
       element.classList.toggle("passed", passed(element.dataset.follows));
     }
   });
-  return { get, set, follow, passed, isUnsaved: (name) => Boolean(unsaved.get(name)) };
+  return { get, set, follow, passed, isUnsaved };
 })();

@@ -12,7 +12,7 @@
     const notebook = JSON.parse(JSON.parse(stored.textContent));
     for (const box of boxes) {
       const cell = notebook.cells.find(({ id }) => id === box.dataset.cell);
-      cell.source = box.querySelector("textarea").value.split(/(?<=\n)/);
+      cell.source = box.querySelector("textarea").value;
     }
     return notebook;
   }
@@ -42,6 +42,8 @@
     }
 
     function show() {
+      // If the browser's storage has been cleared, the editor holds the only copy. So that is saved again.
+      if (!answers.get(name) && area.value !== area.defaultValue) return answers.set(name, { code: area.value });
       const { code = area.defaultValue, verdict } = answers.get(name) ?? {};
       if (area.value !== code) area.value = code;
       area.rows = code.split("\n").length + 1;
@@ -80,9 +82,10 @@
     box.querySelector(".check").addEventListener("click", check);
     stop.addEventListener("click", python.stop);
     box.querySelector(".reset").addEventListener("click", () => {
-      if (area.value === area.defaultValue || confirm(`Throw away your ${name}?`)) answers.set(name, null);
+      if (area.value === area.defaultValue || confirm(`Throw away your ${name}?`)) answers.set(name, {});
     });
     answers.follow(show);
+    area.readOnly = false; // until now, what was typed would not have been kept
   }
 
   boxes.forEach(setUp);

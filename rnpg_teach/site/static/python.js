@@ -9,7 +9,8 @@ const python = (() => {
     if (location.protocol !== "file:") return "";
     return (
       "The checks are off, because a browser will not start Python for a page that was opened from a disk. " +
-      "To turn them on, run “python -m http.server --bind 127.0.0.1” in the site's folder, and open the address that it prints."
+      "To turn them on, run “python -m http.server --bind 127.0.0.1” in the site's folder, and open the address that it prints. " +
+      "Answers that you type here will not follow you there."
     );
   }
 

@@ -146,6 +146,42 @@ def test_two_tabs_do_not_overwrite_each_others_work(page, served):
     expect(other.locator("textarea")).to_have_value("the newer work")
 
 
+def test_clearing_the_storage_leaves_an_open_lesson_its_answers(page, served):
+    """Any page of the same host can clear it, such as another project's on GitHub Pages."""
+    other = page.context.new_page()
+    page.goto(f"{served}00_overview.html")
+    other.goto(f"{served}index.html")
+    page.locator("textarea").fill("an hour's work")
+    other.wait_for_function("localStorage.length")
+    other.evaluate("localStorage.clear()")
+    other.wait_for_function("localStorage.length")
+    page.reload()
+    expect(page.locator("textarea")).to_have_value("an hour's work")
+
+
+def test_starting_again_in_one_tab_is_not_undone_by_another(page, served):
+    other = page.context.new_page()
+    for tab in page, other:
+        tab.goto(f"{served}00_overview.html")
+    blank = page.locator("textarea").input_value()
+    page.locator("textarea").fill("a false start")
+    expect(other.locator("textarea")).to_have_value("a false start")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Start again").click()
+    for tab in other, page:
+        expect(tab.locator("textarea")).to_have_value(blank)
+
+
+def test_nothing_can_be_typed_until_it_would_be_kept(page, served):
+    held = []
+    page.route("**/exercises.js", lambda route: held.append(route))
+    with page.expect_request("**/exercises.js"):
+        page.goto(f"{served}00_overview.html", wait_until="commit")
+    expect(page.locator("textarea")).not_to_be_editable()
+    held[0].continue_()
+    expect(page.locator("textarea")).to_be_editable()
+
+
 def test_a_browser_that_keeps_nothing_says_so_and_still_checks(page, served):
     page.add_init_script(
         "Object.defineProperty(window, 'localStorage', { get() { throw new Error('denied') } })"
