@@ -71,10 +71,13 @@ def _colab(args: argparse.Namespace) -> None:
     )
 
 
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) <= 65535):
-        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to 65535, not {text!r}")
-    return int(text)
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {text!r}")
+        return int(text)
+
+    return read
 
 
 def _folder(text: str) -> Path:
@@ -88,7 +91,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     server = argparse.ArgumentParser(add_help=False)
-    server.add_argument("--port", type=_port, help="listen on this port and no other; 0 takes any free one")
+    server.add_argument(
+        "--port", type=_whole_number(0, 65535), help="listen on this port and no other; 0 takes any free one"
+    )
     server.add_argument("--no-browser", dest="browser", action="store_false", help="only print the address")
 
     dashboard = commands.add_parser("dashboard", parents=[server], help="open the dashboard")
@@ -116,11 +121,10 @@ def _parser() -> argparse.ArgumentParser:
     site.add_argument("folder", metavar="DIR", type=_folder, help="a new folder, or an earlier site's")
     site.add_argument(
         "--stops",
-        type=int,
-        choices=range(2, 101),
+        type=_whole_number(2, 100),
         default=STOPS,
         metavar="N",
-        help="the most stops that a control gets (default: %(default)s)",
+        help="the most values of each control to draw pictures for (default: %(default)s)",
     )
     site.set_defaults(run=_site)
 

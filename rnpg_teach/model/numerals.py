@@ -13,7 +13,7 @@ ROUNDING = 1e-12  # two values that agree to this share of their size are the sa
 def number(value: float, digits: int = 2) -> str:
     """A number for a sentence or a tick: 0.073, −6.05, 4.1×10⁻⁴."""
     if value == 0 or not math.isfinite(value):
-        return f"{abs(value):g}"
+        return f"{value or 0:g}".replace("-", "−")
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     if -3 <= int(exponent) <= 4:
         return f"{float(f'{value:.{digits}g}'):.15g}".replace("-", "−")
@@ -25,6 +25,8 @@ def with_error(value: float, error: float) -> str:
     """0.712 ± 0.002: as many decimals as the error deserves."""
     if not error > 1e-6 * abs(value):
         return number(value, 4)
+    if math.isinf(error):
+        return f"{number(value)}\u00a0±\u00a0{number(error)}"
     return _written(value, error, _decimals(error / 1.5, 1))
 
 

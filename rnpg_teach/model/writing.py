@@ -1,4 +1,4 @@
-"""Every file is written here: whole or not at all, and with what protected the old one."""
+"""Every file is written here: whole or not at all, and with the old file's mode and group."""
 
 import errno
 import os
@@ -33,10 +33,10 @@ def _replace(file: Path, content: bytes) -> None:
             output.flush()
             os.fsync(output.fileno())
         if old:
-            with suppress(
-                AttributeError, PermissionError
-            ):  # Windows has no owners, and few may give files away
-                os.chown(draft, old.st_uid, old.st_gid)
+            # Any member of a group may set it, but only root may set the owner. Windows has neither.
+            for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+                with suppress(AttributeError, OSError):
+                    os.chown(draft, owner, group)
             draft.chmod(stat.S_IMODE(old.st_mode))
         draft.replace(file)
     finally:

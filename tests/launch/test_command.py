@@ -34,6 +34,13 @@ def test_a_port_out_of_range_is_refused(port, capsys):
     assert "from 0 to 65535" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("stops", ["1", "101"])
+def test_stops_out_of_range_are_refused(stops, tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["site", str(tmp_path), f"--stops={stops}"])
+    assert "from 2 to 100" in capsys.readouterr().err
+
+
 def test_the_browser_is_given_the_printed_address(tmp_path):
     env = {"BROWSER": "echo opened %s"}
     with running([RNPG_TEACH, "dashboard", "--port=0"], tmp_path, env=env) as server:

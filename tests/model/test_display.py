@@ -1,6 +1,12 @@
 import numpy as np
 
 import rnpg_teach as rt
+from rnpg_teach.model.numerals import number, with_error
+
+
+def test_an_infinity_keeps_its_sign_and_a_zero_has_none():
+    assert [number(each) for each in (-np.inf, np.inf, -0.0)] == ["−inf", "inf", "0"]
+    assert with_error(0.5, np.inf).split() == ["0.5", "±", "inf"]
 
 
 def test_names_stay_text():

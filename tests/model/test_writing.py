@@ -1,5 +1,6 @@
 """No way of saving can lose what was there."""
 
+import errno
 import os
 import stat
 
@@ -45,6 +46,22 @@ def test_a_file_keeps_its_mode_and_a_link_its_target(old, mode):
     SAVERS[old.name](link)
     assert (stat.S_IMODE(old.stat().st_mode), link.is_symlink()) == (mode, True)
     assert old.read_bytes() != b"mine"
+
+
+@pytest.mark.parametrize("refusal", [errno.EPERM, errno.EINVAL])
+def test_a_colleagues_file_keeps_its_group(tmp_path, monkeypatch, refusal):
+    groups = []
+
+    def chown(path, owner, group):
+        if owner != -1:
+            raise OSError(refusal, os.strerror(refusal))
+        groups.append(group)
+
+    (path := tmp_path / "shared.csv").write_text("theirs")
+    before = path.stat().st_gid
+    monkeypatch.setattr(os, "chown", chown, raising=False)
+    rt.save(MDP, path)
+    assert groups == [before]
 
 
 def test_a_read_only_file_is_refused(old):
@@ -96,6 +113,19 @@ def test_a_workbook_keeps_its_other_sheets(tmp_path):
     book = openpyxl.load_workbook(path)
     assert book.sheetnames == ["Week 3", "parameters", "Notes"]
     assert list(book["Notes"].values) == [("due Friday", "=1+1")]
+
+
+def test_a_workbook_that_held_its_discount_still_does(tmp_path):
+    rt.save(rt.gallery.twin(), path := tmp_path / "a.xlsx")
+    rt.save(rt.load(path).with_gamma(0.5), path)
+    assert rt.load(path).gamma == 0.5
+
+
+def test_a_workbook_with_a_password_is_left_alone(tmp_path):
+    (path := tmp_path / "a.xlsx").write_bytes(before := bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
+    with pytest.raises(ValueError, match="left as it is. It has a password"):
+        rt.save(MDP, path)
+    assert path.read_bytes() == before
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,8 @@ from . import cells
 from .archive import archive_of
 from .files import SEPARATORS, parse, suffix_of
 from .policy_class import to_sheets
-from .sheet import Rows
 from .table import to_rows
-from .workbook import workbook_with
+from .workbook import holds_gamma, workbook_with
 
 
 def save(mdp: MDP | Problem, path: str | PathLike[str]) -> None:
@@ -25,17 +24,7 @@ def save(mdp: MDP | Problem, path: str | PathLike[str]) -> None:
     if suffix == ".npz":
         content = archive_of(mdp, problem)
     elif suffix == ".xlsx":
-        header, first, *rest = to_rows(mdp)
-        sheets: dict[str, Rows] = {"MDP": [header, first, *rest]}
-        if problem:
-            sheets = {"MDP": [[*header, "gamma"], [*first, mdp.gamma], *rest], **to_sheets(problem)}
-        old = file.read_bytes() if file.is_file() else b""
-        try:
-            content = workbook_with(sheets, old)
-            if old:  # a sheet that was kept may not fit the new table
-                parse(file.name, content, gamma=mdp.gamma)
-        except ValueError as error:
-            raise ValueError(f"{file.name} was left as it is. {error}") from None
+        content = _workbook(mdp, problem, file)
     elif problem:
         raise ValueError(f"{file.name} cannot keep θ0 or the box. Use .xlsx or .npz, or save problem.mdp.")
     else:
@@ -45,3 +34,19 @@ def save(mdp: MDP | Problem, path: str | PathLike[str]) -> None:
         )
         content = text.getvalue().encode("utf-8-sig")  # the byte-order mark tells Excel that this is UTF-8
     write_file(path, content)
+
+
+def _workbook(mdp: MDP, problem: Problem | None, file: Path) -> bytes:
+    header, first, *rest = to_rows(mdp)
+    old = file.read_bytes() if file.is_file() else b""
+    try:
+        if problem or holds_gamma(old):
+            header, first = [*header, "gamma"], [*first, mdp.gamma]
+        content = workbook_with(
+            {"MDP": [header, first, *rest], **(to_sheets(problem) if problem else {})}, old
+        )
+        if old:  # a sheet that was kept may not fit the new table
+            parse(file.name, content, gamma=mdp.gamma)
+    except ValueError as error:
+        raise ValueError(f"{file.name} was left as it is. {error}") from None
+    return content

@@ -21,7 +21,7 @@ ACTIONS = {
     "TaxiEnv": ("south", "north", "east", "west", "pick up", "drop off"),
 }
 SENTENCES = {
-    "FrozenLakeEnv": "Cross the ice to the goal, which pays 1, without falling into a hole.",
+    "FrozenLakeEnv": "Cross the ice to the goal without falling into a hole.",
     "CliffWalkingEnv": "Walk to the goal at a cost of 1 a step. The cliff costs 100, and leads back to "
     "the start.",
     "TaxiEnv": "Fetch a passenger from one of the stands R, G, Y and B, and drop them at another. A state is "

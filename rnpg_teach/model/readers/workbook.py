@@ -12,6 +12,8 @@ from ..display import listing
 from . import cells
 from .sheet import MAX_ROWS, REQUIRED, Rows, likeness
 
+ENCRYPTED = b"\xd0\xcf\x11\xe0"  # how a workbook with a password begins, and so does an old .xls
+# The parts of a workbook that openpyxl drops or damages when it saves.
 FRAGILE = r"xl/(drawings/drawing|charts|media|pivot|embeddings|slicers|threadedComments|richData)"
 
 
@@ -59,12 +61,22 @@ def role(title: str, rows: Rows) -> str:
     return kind if kind in ("features", "parameters") and (by_pair or by_feature) else ""
 
 
+def holds_gamma(content: bytes) -> bool:
+    """Whether this is a workbook whose table has a column for the discount."""
+    sheets = read_workbook(content) if zipfile.is_zipfile(io.BytesIO(content)) else {}
+    return any(len(REQUIRED) + 1 in likeness(rows, [*REQUIRED, "gamma"]) for rows in sheets.values())
+
+
 def workbook_with(sheets: Mapping[str, Rows], old: bytes) -> bytes:
     """These sheets, the table first, in place of their like in an `old` workbook whose others are kept."""
     from openpyxl import Workbook, load_workbook
     from openpyxl.cell import WriteOnlyCell
 
     book, titles = Workbook(write_only=True), list(sheets)
+    if old.startswith(ENCRYPTED):
+        raise ValueError(
+            "It has a password or an older format, so its sheets would be lost. Use another name."
+        )
     if zipfile.is_zipfile(io.BytesIO(old)):
         if any(re.match(FRAGILE, part) for part in zipfile.ZipFile(io.BytesIO(old)).namelist()):
             raise ValueError("It holds charts or pictures, which saving would lose. Save under another name.")
