@@ -1,6 +1,6 @@
-"""The textbook forms: one run, one formula a function, and no tricks.
+"""The textbook forms: one formula to a function, for a single run, with no tricks for speed.
 
-The lessons quote these, and the tests hold the fast code to them.
+The lessons quote many of these, and the tests hold the fast code to them.
 
     π(a|s)  the policy            ψ = ∇log π    its score         A = Q − V    the advantage
     d(s, a) the occupancy         η             the return        F            the Fisher matrix

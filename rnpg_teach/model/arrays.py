@@ -77,6 +77,7 @@ def _refuse_two_readings(name: str, matrices: Array) -> None:
 
 
 def _dense(name: str, array: Any) -> Array:
+    """One array, from an array, a sparse matrix or a list of either. Its size is checked first."""
     if _is_list(array):
         check_size(sum(map(_entries, array)))
         return checks.numbers(name, [_filled_in(part) for part in array])

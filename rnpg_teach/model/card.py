@@ -12,7 +12,7 @@ from .numerals import aligned, number
 from .optimum import optimal
 from .sketch import sketch
 
-MOST_OUTCOMES = 6000  # in the table of transitions; twice Taxi's
+MOST_LISTED_OUTCOMES = 6000  # in the table of transitions; twice Taxi's
 STYLE = """<style>
 .rt-card { text-align: left; overflow-wrap: anywhere; }
 .rt-card.rt-card p, .rt-card.rt-card ul { margin: 6px 0; text-align: left; }
@@ -32,8 +32,8 @@ def card(mdp: MDP, more: str = "") -> str:
     """`more` is a sentence to add, such as one on the policy class."""
     solved = optimal(mdp)
     Q = mdp.marked_R + mdp.gamma * mdp.P @ solved.V
-    size = np.abs(mdp.R) + mdp.P @ np.abs(solved.V)  # of the terms in Q, and so of its rounding
-    best = (Q.max(1, keepdims=True) - Q <= 1e-11 * size) & ~mdp.terminal[:, None]
+    rounding = 1e-11 * (np.abs(mdp.R) + mdp.P @ np.abs(solved.V))  # actions that are this close in Q tie
+    best = (Q.max(1, keepdims=True) - Q <= rounding) & ~mdp.terminal[:, None]
     *values, eta = aligned([*solved.V.tolist(), solved.eta])
     S, A = mdp.R.shape
     sentence = (
@@ -83,7 +83,7 @@ def _best_actions(mdp: MDP, best: Array) -> str:
 
 def _transitions(mdp: MDP, names: Sequence[str]) -> str:
     pairs = np.argwhere(mdp.available & ~mdp.terminal[:, None])
-    shown = pairs[np.count_nonzero(mdp.P, axis=2)[tuple(pairs.T)].cumsum() <= MOST_OUTCOMES]
+    shown = pairs[np.count_nonzero(mdp.P, axis=2)[tuple(pairs.T)].cumsum() <= MOST_LISTED_OUTCOMES]
 
     def onward(P: Array) -> str:
         return "; ".join(

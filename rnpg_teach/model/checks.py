@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
-ROUNDING = 1e-5  # how far from 1 probabilities may sum: enough for float32
+SUM_TOLERANCE = 1e-5  # how far from 1 probabilities may sum: enough for float32
 LARGEST = 1e30  # a variance multiplies several inputs together, and must not overflow
 MAX_DENSE = 1e8  # entries of parameter-by-parameter matrices, 800 MB
 
@@ -55,9 +55,13 @@ def distributions(name: str, array: Array, *, where: Array | bool = True) -> Arr
     """`array`, with rounding removed, if it holds probabilities along its last axis."""
     refuse(name, array, array < 0, "a probability cannot be negative")
     total = np.where(where, array.sum(-1), 1.0)
-    refuse(name, total, np.abs(total - 1) > ROUNDING, "probabilities must sum to 1", verb="sums to")
-    # Rows that are already as exact as floats allow keep their bits.
-    return array / np.where(np.abs(total - 1) > 1e-13, total, 1.0)[..., None]
+    refuse(name, total, np.abs(total - 1) > SUM_TOLERANCE, "probabilities must sum to 1", verb="sums to")
+    return rescaled(array, total[..., None])
+
+
+def rescaled(probabilities: Array, total: Array) -> Array:
+    """Divided by their `total`. Those that sum to 1 as nearly as floats allow keep their last digits."""
+    return probabilities / np.where(np.abs(total - 1) > 1e-13, total, 1.0)
 
 
 def whole(name: str, value: object, low: int, high: float = math.inf) -> int:
@@ -92,7 +96,7 @@ def instance(name: str, value: object, kind: type, example: str) -> None:
 
 def one_of(name: str, value: object, options: Collection[str], otherwise: str = "") -> None:
     if not isinstance(value, str) or value not in options:
-        allowed = ", ".join(map(repr, options)) + f" or {otherwise}" * bool(otherwise)
+        allowed = ", ".join(map(repr, options)) + (f" or {otherwise}" if otherwise else "")
         raise ValueError(f"{name} must be one of {allowed}, but is {value!r}")
 
 

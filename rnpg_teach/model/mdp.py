@@ -36,7 +36,7 @@ class About:
 
     sentence: str = ""
     labels: tuple[str, ...] = ()  # what each state stands for, if its name does not say
-    notes: tuple[str, ...] = ()  # what a reader made of the file
+    notes: tuple[str, ...] = ()  # what was assumed or left unread when its file was loaded
     assumed_start: bool = False
 
 
@@ -110,7 +110,7 @@ class MDP(Shown):
 
     @property
     def playable(self) -> Array:
-        """[s]: the states that are not terminal, or all of them if there are none such."""
+        """[s]: the states that are not terminal, or all of them if every state is terminal."""
         return ~self.terminal | self.terminal.all()
 
     def with_gamma(self, gamma: float) -> Self:

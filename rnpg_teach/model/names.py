@@ -10,14 +10,15 @@ def shorten(name: str, width: int = 14) -> str:
 
 
 def short_names(names: Sequence[str], width: int = 14) -> list[str]:
-    """No two alike. It cuts the end, or else the middle, or else what all share; or else it numbers them."""
+    """Cut so that no two are alike: at the end, in the middle or at the front. Failing that, numbered."""
     whole = [" ".join(name.split()) for name in names]
-    words = zip(*(name.split()[:-1] for name in whole), strict=False)
-    front = sum(len(alike[0]) + 1 for alike in takewhile(lambda alike: len(set(alike)) == 1, words))
+    nth_words = zip(*(name.split()[:-1] for name in whole), strict=False)
+    shared_words = takewhile(lambda words: len(set(words)) == 1, nth_words)
+    shared = sum(len(words[0]) + 1 for words in shared_words)  # the letters with which every name begins
     ways = (
         [shorten(name, width) for name in whole],
         [_middle_cut(name, width) for name in whole],
-        [shorten(f"…{name[front:]}" if front else name, width) for name in whole],
+        [shorten(f"…{name[shared:]}" if shared else name, width) for name in whole],
         [name if len(name) <= width else f"…{name[1 - width :]}" for name in whole],
     )
     numbered = [f"{shorten(name, max(width - len(str(k)) - 1, 1))}#{k}" for k, name in enumerate(whole, 1)]

@@ -7,7 +7,7 @@ from itertools import product
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 EXACT_DIGITS = 6  # enough to check homework against
-ROUNDING = 1e-12  # two values that agree to this share of their size are the same
+FLOAT_NOISE = 1e-12  # two values that agree to this share of their size are the same
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -27,7 +27,7 @@ def with_error(value: float, error: float) -> str:
         return number(value, 4)
     if math.isinf(error):
         return f"{number(value)}\u00a0±\u00a0{number(error)}"
-    return _written(value, error, _decimals(error / 1.5, 1))
+    return _written(value, error, _error_decimals(error))
 
 
 def told_apart(values: Sequence[tuple[float, float]], span: float) -> list[str]:
@@ -36,18 +36,18 @@ def told_apart(values: Sequence[tuple[float, float]], span: float) -> list[str]:
     An exact value has an error of 0. `span` is the size of the differences that matter, which a large
     constant in every value would otherwise push out of sight.
     """
-    blur = ROUNDING * max(abs(value) for value, _ in values)
-    finest, errors = _decimals(blur, 1), [error * (error > max(1e-7 * span, blur)) for _, error in values]
+    noise = FLOAT_NOISE * max(abs(value) for value, _ in values)
+    errors = [error * (error > max(1e-7 * span, noise)) for _, error in values]  # a negligible one becomes 0
     places = [
-        _decimals(error / 1.5, 1) if error else max(_decimals(value, EXACT_DIGITS), _decimals(span, 4))
+        _error_decimals(error) if error else max(_decimals(value, EXACT_DIGITS), _decimals(span, 4))
         for (value, _), error in zip(values, errors, strict=True)
     ]
-    places = [min(each, finest) for each in places]
+    places = [min(each, _decimals(noise, 1)) for each in places]
 
     def confused(i: int, j: int) -> bool:
         low, high = values[i][0], values[j][0]
         misread = round(low, places[i]) >= round(high, places[j])
-        return not errors[j] and high - low > 10 * blur and misread
+        return not errors[j] and high - low > 10 * noise and misread
 
     while pair := next((pair for pair in product(range(len(values)), repeat=2) if confused(*pair)), None):
         places[min(pair, key=places.__getitem__)] += 1
@@ -70,6 +70,11 @@ def aligned(values: Sequence[float]) -> list[str]:
 def _decimals(value: float, digits: int) -> int:
     """The decimal places that give `value` this many digits. They are negative for a large value."""
     return digits - 1 - (math.floor(math.log10(abs(value))) if value else 0)
+
+
+def _error_decimals(error: float) -> int:
+    """Enough for one digit of the error, or for two if it begins with 10 to 14."""
+    return _decimals(error / 1.5, 1)
 
 
 def _written(value: float, error: float, decimals: int) -> str:

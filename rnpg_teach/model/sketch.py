@@ -11,16 +11,20 @@ from .mdp import MDP, Grid
 from .names import short_names
 from .numerals import number
 
-MOST_STATES, MOST_OUTCOMES, MOST_CELLS = 8, 24, 400
+MOST_STATES, MOST_OUTCOMES = 8, 24  # of a graph
+MOST_CELLS = 400  # of a grid
 INK, MUTED, BEST = "#1c2127", "#59636e", "#b3470a"
 FILLS = {"goal": "#cdebd3", "hole": "#b9c4d0", "cliff": "#b9c4d0", "end": "#dfe3e8"}
-RADIUS, LETTER, LINE = 36, 7.2, 14  # in pixels: of a state, and of a label's text
+RADIUS, LETTER, LINE = 36, 7.2, 14  # in pixels: a state's radius, a letter's width and a line's height
 
 Box = tuple[complex, complex]  # its centre, and half its width and height
 
 
 def sketch(mdp: MDP, best: Array, V: Array | None) -> str:
-    """An image as HTML, or nothing if the MDP is too large. It marks best[s, a], and a grid shows V*."""
+    """An image as HTML, or nothing if the MDP is too large. It marks the actions best[s, a].
+
+    A grid's cells show V[s], or with no V their rewards.
+    """
     if len(mdp.states) <= MOST_STATES and np.count_nonzero(mdp.P[~mdp.terminal]) <= MOST_OUTCOMES:
         return _graph(mdp, best)
     if mdp.grid and mdp.grid.rows * mdp.grid.columns <= MOST_CELLS:
@@ -59,7 +63,7 @@ def _graph(mdp: MDP, best: Array) -> str:
         else:  # the middle of its own arrow if that is free, and otherwise the nearest part that is
             spots = curve[np.argsort(np.abs(np.arange(len(curve)) - 0.42 * len(curve)))[:-8]]
         others = np.concatenate([[1e6], *(each for pair, each in curves.items() if pair != (s, t))])
-        centre = min(spots, key=lambda spot: _crowding((spot, half), taken, others))
+        centre = min(spots, key=lambda spot: _overlap((spot, half), taken, others))
         taken.append((centre, half))
         labels.append(_rectangle(centre, half, "white"))
         for k, (word, a) in enumerate(zip(words, choices, strict=True)):
@@ -69,7 +73,7 @@ def _graph(mdp: MDP, best: Array) -> str:
         fill, width = FILLS["end"] if mdp.terminal[s] else "white", 3 if mdp.rho0[s] else 1
         circle = f'cx="{place.real:.1f}" cy="{place.imag:.1f}" r="{RADIUS}" stroke-width="{width}"'
         labels.append(f'<circle {circle} fill="{fill}" stroke="{INK}"/>')
-        rows = [(row, INK) for row in _halves(names[s])]
+        rows = [(row, INK) for row in _in_two_lines(names[s])]
         rows += [("start" + f" {mdp.rho0[s]:.0%}" * bool(mdp.rho0[s] < 1), MUTED)] * bool(mdp.rho0[s])
         for k, (row, colour) in enumerate(rows):
             labels.append(
@@ -97,8 +101,10 @@ def _grid(mdp: MDP, grid: Grid, best: Array, V: Array | None) -> str:
                 _arrow(centre + move * np.array([-(len(moves) == 1), 1]), BEST) for move in moves if move
             ]
     corner = side * complex(grid.columns, grid.rows) / 2
-    key = "Arrows are best actions, over V*."
-    key = f"Actions: {', '.join(short_names(mdp.actions))}. Numbers are their rewards." if V is None else key
+    if V is None:
+        key = f"Actions: {', '.join(short_names(mdp.actions))}. Numbers are their rewards."
+    else:
+        key = "Arrows are best actions, over V*."
     return _svg(parts, [(corner - side * (0.5 + 0.5j), corner)], key)
 
 
@@ -125,17 +131,17 @@ def _curve(start: complex, end: complex, outward: complex) -> Array:
     return points[(np.abs(points - start) > RADIUS + 1) & (np.abs(points - end) > RADIUS + 1)]
 
 
-def _crowding(box: Box, taken: list[Box], lines: Array) -> float:
+def _overlap(box: Box, taken: list[Box], lines: Array) -> float:
     """The area that it shares with other boxes, and a little for each piece of an arrow that it hides."""
     centre, half = box
-    gaps = (half + size - _folded(centre - other) for other, size in taken)
-    near = half - _folded(lines - centre)
+    gaps = (half + size - _abs_parts(centre - other) for other, size in taken)
+    near = half - _abs_parts(lines - centre)
     return sum(max(gap.real, 0) * max(gap.imag, 0) for gap in gaps) + 3 * np.sum(
         (near.real > 0) & (near.imag > 0)
     )
 
 
-def _folded(z: Any) -> Any:
+def _abs_parts(z: Any) -> Any:
     return np.abs(z.real) + 1j * np.abs(z.imag)
 
 
@@ -144,8 +150,8 @@ def _clear_of(direction: complex, half: complex) -> complex:
     return direction * (4 + 1 / max(abs(direction.real) / half.real, abs(direction.imag) / half.imag))
 
 
-def _halves(name: str) -> list[str]:
-    """On two lines if it is too long for one, broken at the space that is nearest its middle."""
+def _in_two_lines(name: str) -> list[str]:
+    """Broken at the space that is nearest its middle, unless it fits on one line."""
     if len(name) <= 10:
         return [name]
     cuts = [k for k, letter in enumerate(name) if letter == " " and max(k, len(name) - k) <= 11]

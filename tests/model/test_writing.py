@@ -123,7 +123,7 @@ def test_a_workbook_that_held_its_discount_still_does(tmp_path):
 
 def test_a_workbook_with_a_password_is_left_alone(tmp_path):
     (path := tmp_path / "a.xlsx").write_bytes(before := bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
-    with pytest.raises(ValueError, match="left as it is. It has a password"):
+    with pytest.raises(ValueError, match="It has a password"):
         rt.save(MDP, path)
     assert path.read_bytes() == before
 

@@ -33,19 +33,22 @@ def read_archive(
     given["gamma"] = "gamma" in held or gamma is not None
 
     def take(key: str, otherwise: Any = None) -> Any:
+        """Whatever is still held at the end has been left unread."""
         return held.pop(key).tolist() if key in held else otherwise
 
     own = take("gamma", default_gamma)
-    if missing := [key for key in ("P", "R") if key not in held] + ["gamma"] * (own is gamma is None):
-        raise ValueError(
-            f"It holds no array named {missing[0]}. It needs P and R, and gamma unless that is given."
-        )
+    discount = own if gamma is None else gamma
+    for key, found in ("P", "P" in held), ("R", "R" in held), ("gamma", discount is not None):
+        if not found:
+            raise ValueError(
+                f"It holds no array named {key}. It needs P and R, and gamma unless that is given."
+            )
     grid = None
     if "grid" in held:
         rows, columns = checks.finite("grid", take("grid"), (2,)).astype(int).tolist()
         moves = checks.finite("moves", take("moves", ()), ("actions", 2)).astype(int).tolist()
         grid = Grid(rows, columns, tuple(map(tuple, moves)), tuple(map(str, np.ravel(take("marks", ())))))
-    arrays = held.pop("P"), held.pop("R"), own if gamma is None else gamma, take("rho0")
+    arrays = held.pop("P"), held.pop("R"), discount, take("rho0")
     mdp = MDP(*arrays, take("states"), take("actions"), grid=grid, actions_first=take("actions_first"))
     mdp = mdp if start is None else mdp.with_start(start_distribution(start, mdp.states))
     policy_class: dict[str, Any] = {
@@ -55,14 +58,15 @@ def read_archive(
     if len(labels) not in (0, len(mdp.states)):
         raise ValueError(f"labels must hold {len(mdp.states)} names, but holds {len(labels)}.")
 
-    kinds = [kind for kind in given if not given[kind]]
+    lacking = [kind for kind in given if not given[kind]]
     for key, array in held.items():
-        by_state = array.shape == mdp.rho0.shape and filled_like(array.tolist(), mdp.states, kinds)
+        by_state = array.shape == mdp.rho0.shape and filled_like(array.tolist(), mdp.states, lacking)
         mask = array.dtype == bool and array.shape[:2] == mdp.R.shape and "mask"
-        if kind := named_like(key, kinds) or by_state or mask:
+        if kind := named_like(key, lacking) or by_state or mask:
             raise ValueError(f"It holds an array {key!r}. {REMEDIES[kind]}.")
-    notes = [NO_DISCOUNT] * (not given["gamma"])
-    notes += [f"Left unread: {listing(list(held))}."] * bool(held)
+    notes = [] if given["gamma"] else [NO_DISCOUNT]
+    if held:
+        notes.append(f"Left unread: {listing(list(held))}.")
     return Problem(
         mdp.described(sentence=sentence, labels=labels, notes=tuple(notes)), name=name, **policy_class
     )

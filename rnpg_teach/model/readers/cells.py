@@ -22,14 +22,14 @@ class Unsaved(str):
 
 
 def text(cell: Any) -> str:
-    """A workbook's cell as a CSV would hold it."""
+    """A cell as a CSV would hold it, though a workbook's may be a number or None."""
     if isinstance(cell, str):
         return cell.strip()
     return "" if cell is None else str(cell).removesuffix(".0")
 
 
 def blank(cell: Any) -> bool:
-    """In a column that holds no names. R writes NA where others write nothing."""
+    """Whether it is empty, or the NA that R writes for that. Not for names, where NA is a name."""
     return text(cell) in ("", "NA")
 
 
@@ -39,7 +39,7 @@ def name(cell: Any) -> str:
     return unicodedata.normalize("NFC", " ".join(typed.split()))  # what looks the same is the same
 
 
-def gist(name: str) -> str:
+def folded(name: str) -> str:
     """What two spellings of one name would share. Single letters such as A and a are taken as meant."""
     return name if len(name) == 1 else unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
@@ -93,18 +93,20 @@ def bound(cell: Any) -> float:
     return float(typed) if re.fullmatch(r"[+-]?inf(inity)?", typed) else number(cell)
 
 
-def chance(cell: Any) -> float:
+def probability_or_flag(cell: Any) -> float:
     """A probability, where true stands for 1 and false for 0."""
     return float(flag(cell)) if is_flag(cell) else probability(cell)
 
 
 def decimal_marks(cells: Iterable[Any], usual: str) -> str:
     """The marks that these cells show to be decimal ones, or the `usual` ones if they show none."""
-    plain = {
+    unambiguous = {
         cell for cell in cells if isinstance(cell, str) and not _THOUSANDS.fullmatch(text(cell).lstrip("−"))
     }
-    point, comma = (any(mark in cell for cell in plain) for mark in ".,")
-    return "" if point and comma else "," if comma else "." if point else usual
+    point, comma = (any(mark in cell for cell in unambiguous) for mark in ".,")
+    if point and comma:
+        return ""  # then neither can be trusted
+    return "." if point else "," if comma else usual
 
 
 def inert(cell: Any) -> Any:

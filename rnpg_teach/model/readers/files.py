@@ -22,7 +22,7 @@ from .outcomes import NO_DISCOUNT, Start
 from .policy_class import PAIR, read_features, read_parameters
 from .sheet import MAX_ROWS, TITLE_ROWS, Rows, Sheet, likeness
 from .suspects import REMEDIES, meant_as, named_like
-from .table import from_sheet, missing, outcomes_sheet, own_gamma
+from .table import from_sheet, outcomes_sheet, own_gamma, refuse_suspect_columns
 from .workbook import read_workbook, role
 
 MAX_BYTES = 4e8  # of a file, and of a workbook or an archive once unpacked
@@ -91,23 +91,29 @@ def _from_sheets(
     rows = sheets.pop(max(sheets, key=lambda title: max(likeness(sheets[title]))))
     table = outcomes_sheet(rows)
     own = own_gamma(table)
-    assumed = own is gamma is None
-    notes = [NO_DISCOUNT] * assumed
     discount = _discount(own, gamma, default_gamma)
-    mdp = from_sheet(table, discount, start, marks, [*missing(table, start), *["gamma"] * assumed])
-    policy_class, unread = _take_policy_class(table, sheets, mdp, marks)
-    kinds = [
-        *missing(table, start),
-        *["gamma"] * (own is None),
-        *["features"] * ("features" not in policy_class),
+    given = {
+        "terminal": "terminal" in table.header,
+        "start": "start" in table.header or start is not None,
+        "gamma": own is not None or gamma is not None,
+    }
+    notes = [] if given["gamma"] else [NO_DISCOUNT]
+    refuse_suspect_columns(table, [kind for kind in given if not given[kind]])
+    mdp = from_sheet(table, discount, start, marks)
+    policy_class, unread_columns = _take_policy_class(table, sheets, mdp, marks)
+    # Outside the table, look for a discount even if the call gave one: the two may disagree.
+    given |= {"gamma": own is not None, "features": "features" in policy_class}
+    lacking = [kind for kind in given if not given[kind]]
+    unread_sheets = [
+        title for title, rows in sheets.items() if any(any(map(cells.text, row)) for row in rows)
     ]
-    left = [title for title, rows in sheets.items() if any(any(map(cells.text, row)) for row in rows)]
-    for title, each in [("", rows[: table.top - 1]), *((title, sheets[title]) for title in left)]:
-        if kind := meant_as(title, each, set(mdp.states), kinds, gamma):
+    for title, each in [("", rows[: table.top - 1]), *((title, sheets[title]) for title in unread_sheets)]:
+        if kind := meant_as(title, each, set(mdp.states), lacking, gamma):
             place = f"The sheet {title!r}" if title else "What stands above the header"
             raise ValueError(f"{place} would not be read. {REMEDIES[kind]}, or remove it.")
-    for kind, names in ("column", unread), ("sheet", left):
-        notes += [f"Left unread: the {kind}{'s' * (len(names) > 1)} {listing(names)}."] * bool(names)
+    for kind, names in ("column", unread_columns), ("sheet", unread_sheets):
+        if names:
+            notes.append(f"Left unread: the {kind}{'s' * (len(names) > 1)} {listing(names)}.")
     return mdp, policy_class, notes
 
 
@@ -130,7 +136,7 @@ def _take_policy_class(
     table: Sheet, sheets: dict[str, Rows], mdp: MDP, marks: str
 ) -> tuple[dict[str, Any], list[str]]:
     """Problem's arguments, and the table's columns that are left unread. Sheets that it reads are removed."""
-    ours = {role(title, each): title for title, each in sheets.items()}
+    ours = {role(title, each): title for title, each in sheets.items()}  # each role's sheet
     source, columns = table, {k: name for k, name in table.others.items() if named_like(name, ["features"])}
     unread = [name for k, name in table.others.items() if name and k not in columns]
     policy_class: dict[str, Any] = {}
@@ -158,8 +164,8 @@ def _text_rows(content: bytes) -> tuple[Rows, str, list[str]]:
     """The rows, the decimal marks that can be taken on trust, and a note of the encoding."""
     if zipfile.is_zipfile(io.BytesIO(content)):
         raise ValueError("This is a workbook or an archive, not text. End its name in .xlsx or .npz.")
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["UTF-16"] if wide else ["UTF-8", "Windows-1252"]:
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["UTF-16"] if is_utf16 else ["UTF-8", "Windows-1252"]:
         try:
             text = content.decode(encoding).removeprefix("\ufeff")
             break

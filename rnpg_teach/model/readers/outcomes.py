@@ -39,18 +39,22 @@ class Outcomes:
     where: Callable[[Array], str] | None = None  # in a table, names the rows of these outcomes
 
     def mdp(self, gamma: float, start: Start | None, grid: Grid | None = None) -> MDP:
-        """An episode's end becomes a state that nothing leaves and that pays nothing."""
+        """An episode's end becomes a state that nothing leaves and that pays nothing.
+
+        A state is `listed` if it has outcomes of its own, and `active` if one of those moves or pays. It
+        `ends_here` if every way in from another state ends the episode.
+        """
         S, A = len(self.states), len(self.actions)
         check_size(S * S * A)
         probability, R = self._normalised()
         possible = probability > 0
 
         def reached(by: Array) -> Array:
-            return np.bincount(self.t[by & possible], minlength=S) > 0
+            return self._among(self.t[by & possible])
 
         listed, moves = (-np.inf < R).any(1), self.s != self.t
-        self._refuse_dead_ends(~listed & ~np.isin(np.arange(S), self.t[self.terminal]))
-        active = np.bincount(self.s[possible & (moves | (self.reward != 0))], minlength=S) > 0
+        self._refuse_dead_ends(~listed & ~self._among(self.t[self.terminal]))
+        active = self._among(self.s[possible & (moves | (self.reward != 0))])
         ends_here = reached(moves & self.terminal) & ~reached(moves & ~self.terminal)
         if start is None:
             playable = next(states for states in (active & ~ends_here, active, listed) if states.any())
@@ -58,7 +62,7 @@ class Outcomes:
         else:
             rho0 = start_distribution(start, self.states)
         unplayed = active & ends_here & (rho0 == 0)
-        if self.where:  # an environment's table means what it says, and a typed one may not
+        if self.where:  # only a typed table is second-guessed, and not an environment's
             self._refuse_exit_rewards(unplayed, active)
         # Rows of a state that is never played from can go, but only a given start can tell us that.
         absorbed = ~listed | (unplayed & (start is not None))
@@ -73,9 +77,12 @@ class Outcomes:
         np.add.at(P, (self.s[order], self.a[order], np.where(diverted, S, self.t)[order]), probability[order])
         P[absorbed], R[absorbed] = 0, 0
         P[absorbed, :, absorbed] = 1
-        never = f"Every way into {listing(states, unplayed)} ends the episode, so no move is made from there."
-        notes = [never] * bool(unplayed.any() and self.where)
-        notes += [f"The state “{states[-1]}” was added, for episodes to end in."] * bool(diverted.any())
+        notes = []
+        if unplayed.any() and self.where:
+            names = listing(states, unplayed)
+            notes.append(f"Every way into {names} ends the episode, so no move is made from there.")
+        if diverted.any():
+            notes.append(f"The state “{states[-1]}” was added, for episodes to end in.")
         mdp = MDP(P, R, gamma, rho0, states, self.actions, grid=grid)
         return mdp.described(notes=tuple(notes), assumed_start=start is None)
 
@@ -97,21 +104,22 @@ class Outcomes:
                 f"{self._rows(pair == pair[k])} sum to {sums[k]:.6g}, but must sum to 1. Rounding does not "
                 "explain the gap: is a row missing?"
             )
-        probability = self.probability / np.where(np.abs(sums - 1) > 1e-13, sums, 1.0)
-        # As the largest reward less a mean shortfall, which is exact when a pair's rewards all agree.
+        probability = checks.rescaled(self.probability, sums)
+        # The mean is the largest reward less a mean shortfall, so that equal rewards stay exact.
         largest = np.full(shape[0] * shape[1], -np.inf)
         np.maximum.at(largest, pair[probability > 0], self.reward[probability > 0])
         return probability, (largest - total(probability * (largest[pair] - self.reward))).reshape(shape)
+
+    def _among(self, states: Array) -> Array:
+        """[s]: whether s is one of these."""
+        return np.bincount(states, minlength=len(self.states)) > 0
 
     def _rows(self, which: Array) -> str:
         return self.where(np.arange(len(self.s))[which]) if self.where else ""
 
     def _refuse_exit_rewards(self, unplayed: Array, active: Array) -> None:
         """Some textbooks pay on leaving the last state. Here the episode would end before that."""
-        goes_on = (
-            np.bincount(self.s[(self.s != self.t) & ~self.terminal & active[self.t]], minlength=len(unplayed))
-            > 0
-        )
+        goes_on = self._among(self.s[(self.s != self.t) & ~self.terminal & active[self.t]])
         if (lost := (unplayed & ~goes_on)[self.s] & (self.reward != 0) & (self.probability > 0)).any():
             s = self.s[lost.argmax()]
             raise ValueError(
@@ -150,12 +158,12 @@ def start_distribution(start: Start, states: Sequence[str]) -> Array:
         raise ValueError(
             f"The start probabilities, one for each state, sum to {rho0.sum():.6g}, but must sum to 1."
         )
-    return rho0 if abs(rho0.sum() - 1) <= 1e-13 else rho0 / rho0.sum()
+    return checks.rescaled(rho0, rho0.sum())
 
 
 def _near_1(total: Array, slack: Array | float) -> Array:
     """A half is rounded up, so a sum can be over by all of its `slack`, but not under by all of it."""
-    return np.abs(total - 1) <= np.clip(slack + 1e-9 * np.sign(total - 1), checks.ROUNDING, MOST_SLACK)
+    return np.abs(total - 1) <= np.clip(slack + 1e-9 * np.sign(total - 1), checks.SUM_TOLERANCE, MOST_SLACK)
 
 
 def _did_you_mean(name: str, names: Sequence[str]) -> str:

@@ -1,10 +1,11 @@
 """A problem's features, θ0 and box, as the sheets `features` and `parameters`, and back again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from ..checks import Array
 from ..mdp import MDP
 from ..problem import BOX, Problem
 from . import cells
@@ -14,7 +15,7 @@ PAIR = ("state", "action")
 PARAMETERS = {"theta0": 0.0, "low": BOX[0], "high": BOX[1]}  # each column, and what an empty cell means
 
 
-def read_features(sheet: Sheet, columns: Mapping[int, str], mdp: MDP, marks: str) -> Any:
+def read_features(sheet: Sheet, columns: Mapping[int, str], mdp: MDP, marks: str) -> Array:
     """features[s, a, i], from these columns. Only a pair that offers no choice may be left out."""
     features, pairs = np.zeros((*mdp.R.shape, len(columns))), _pairs(sheet, mdp)
     needed = mdp.available & (~mdp.terminal & (mdp.available.sum(1) > 1))[:, None]
@@ -64,7 +65,7 @@ def _pairs(sheet: Sheet, mdp: MDP) -> list[tuple[str, str]]:
     return list(zip(states, actions, strict=True))
 
 
-def _one_of(names: Any) -> Any:
+def _one_of(names: Iterable[str]) -> Callable[[Any], str]:
     known = set(names)
 
     def read(cell: Any) -> str:

@@ -40,14 +40,18 @@ def column_of(cell: Any) -> str:
 
 def likeness(rows: Rows, wanted: Sequence[str] = REQUIRED) -> list[int]:
     """How many of the wanted columns each of the first rows names."""
-    return [len({column_of(cell).casefold() for cell in row} & set(wanted)) for row in rows[:TITLE_ROWS]] or [
-        0
-    ]
+    first_rows = rows[:TITLE_ROWS] or [[]]
+    return [len({column_of(cell).casefold() for cell in row} & set(wanted)) for row in first_rows]
 
 
 class Sheet:
+    """`rows` are keyed by their numbers, counted from 1 as a spreadsheet does, and `top` is the header's.
+
+    `others` holds the names of the columns that are neither required nor optional, by their places.
+    """
+
     def __init__(
-        self, rows: Rows, required: Sequence[str] = REQUIRED, optional: Sequence[str] = (), example: str = ""
+        self, rows: Rows, required: Sequence[str], optional: Sequence[str], example: str = ""
     ) -> None:
         """`example` is shown to someone whose rows have no header at all."""
         checks.within_limit("The number of rows", len(rows), MAX_ROWS, "Use an .npz file.")
@@ -62,10 +66,8 @@ class Sheet:
             )
         if twice := [name for name in self.header if name in known and self.header.count(name) > 1]:
             raise ValueError(f"Row {top + 1} names the column {twice[0]!r} twice.")
-        self.top, self.rows = (
-            top + 1,
-            {k + 1: rows[k] for k in range(top + 1, len(rows)) if any(map(cells.text, rows[k]))},
-        )
+        self.top = top + 1
+        self.rows = {k + 1: rows[k] for k in range(top + 1, len(rows)) if any(map(cells.text, rows[k]))}
         if not self.rows:
             raise ValueError("The table has a header but no rows.")
         width = max(k for k, name in enumerate(names) if name) + 1
@@ -79,14 +81,10 @@ class Sheet:
 
     def cells(self, column: str | int) -> list[Any]:
         """By its name or its place. An optional column that is absent is empty."""
-        k = (
-            column
-            if isinstance(column, int)
-            else self.header.index(column)
-            if column in self.header
-            else None
-        )
-        return [row[k] if k is not None and k < len(row) else None for row in self.rows.values()]
+        if isinstance(column, str) and column not in self.header:
+            return [None] * len(self.rows)
+        k = column if isinstance(column, int) else self.header.index(column)
+        return [row[k] if k < len(row) else None for row in self.rows.values()]
 
     def read(self, column: str | int, meaning: Callable[[Any], Any]) -> list[Any]:
         values, once = [], lru_cache(maxsize=None, typed=True)(meaning)  # most cells repeat
@@ -116,6 +114,7 @@ class Sheet:
         return found
 
     def where(self, outcomes: Array) -> str:
+        """Such as " (rows 2, 5)", for the outcomes at these places."""
         numbers = np.array(list(self.rows))[outcomes]
         listed = ", ".join(map(str, numbers[:8])) + (", …" if len(numbers) > 8 else "")
         return f" (row{'s' * (len(numbers) > 1)} {listed})"

@@ -1,4 +1,8 @@
-"""Whether a column, sheet or array that we do not know was meant to change the MDP."""
+"""Whether a column, sheet or array that we do not know was meant to change the MDP.
+
+Left unread, it would give a wrong MDP in silence. Each function takes `lacking`, those keys of HINTS that
+the file has not given, and returns the one that its cells seem meant for, or None.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -10,7 +14,7 @@ from typing import Any
 from . import cells
 from .sheet import Rows, column_of
 
-HINTS = {
+HINTS = {  # what a name for each might look like
     "terminal": r"\btermin|terminal|absorb|\b(final|ends?|done)\b",
     "start": r"start(?!ed)|\binit|\brho|ρ",
     "gamma": r"^(gamma|discount( factor| rate)?|γ)\W*$",
@@ -24,16 +28,16 @@ REMEDIES = {
 }
 
 
-def named_like(name: str, kinds: Collection[str]) -> str | None:
+def named_like(name: str, lacking: Collection[str]) -> str | None:
     words = name.casefold().replace("_", " ")
-    close = get_close_matches(words, set(kinds) & {"terminal", "start"}, cutoff=0.8)
-    return next((kind for kind in kinds if re.search(HINTS[kind], words) or kind in close), None)
+    close = get_close_matches(words, set(lacking) & {"terminal", "start"}, cutoff=0.8)
+    return next((kind for kind in lacking if re.search(HINTS[kind], words) or kind in close), None)
 
 
-def filled_like(values: Sequence[Any], states: Sequence[Any], kinds: Collection[str]) -> str | None:
+def filled_like(values: Sequence[Any], states: Sequence[Any], lacking: Collection[str]) -> str | None:
     """True on some rows and not on others may be `terminal`. A probability for each state may be `start`."""
     if (
-        "terminal" in kinds
+        "terminal" in lacking
         and all(map(cells.is_flag, set(values)))
         and len(set(map(cells.flag, set(values)))) == 2
     ):
@@ -42,13 +46,13 @@ def filled_like(values: Sequence[Any], states: Sequence[Any], kinds: Collection[
         given = {(state, cell) for state, cell in zip(states, values, strict=True) if not cells.blank(cell)}
         chances = dict(given)
         uneven = len({chances.get(state) for state in states}) > 1  # an even start is the default anyway
-        if "start" in kinds and len(chances) == len(given) and uneven:
-            return "start" if abs(sum(map(cells.chance, chances.values())) - 1) < 0.011 else None
+        if "start" in lacking and len(chances) == len(given) and uneven:
+            return "start" if abs(sum(map(cells.probability_or_flag, chances.values())) - 1) < 0.011 else None
     return None
 
 
 def meant_as(
-    title: str, rows: Rows, states: Collection[str], kinds: Collection[str], gamma: float | None
+    title: str, rows: Rows, states: Collection[str], lacking: Collection[str], gamma: float | None
 ) -> str | None:
     """What cells outside the table seem to give: by their title, by a label, or beside the names of states.
 
@@ -64,7 +68,9 @@ def meant_as(
             return kind == "features" or (0 < value <= 1 and value != gamma)
         return False
 
-    if (kind := named_like(title, kinds)) and any(gives(kind, text) for column in columns for text in column):
+    if (kind := named_like(title, lacking)) and any(
+        gives(kind, text) for column in columns for text in column
+    ):
         return kind
     labels = {
         text: column_of(text)
@@ -73,7 +79,7 @@ def meant_as(
     for column, beside in zip_longest(columns, columns[1:], fillvalue=()):
         for k, text in enumerate(column):
             kind, values = labels.get(text), (*beside[k : k + 1], *column[k + 1 : k + 2])
-            if kind in kinds and text not in states and any(gives(str(kind), value) for value in values):
+            if kind in lacking and text not in states and any(gives(str(kind), value) for value in values):
                 return kind
     names = max(columns, key=lambda column: sum(text in states for text in column), default=())
     places = [k for k, text in enumerate(names) if text in states]
@@ -82,7 +88,7 @@ def meant_as(
         if column is columns[0] and entries == list(map(str, range(len(entries)))):
             continue  # an index
         by_state = dict.fromkeys(states, "") | dict(zip((names[k] for k in places), entries, strict=True))
-        filled = filled_like([*by_state.values()], [*by_state], kinds)
-        if kind := named_like(heading, set(kinds) - {"gamma"}) or filled:
+        filled = filled_like([*by_state.values()], [*by_state], lacking)
+        if kind := named_like(heading, set(lacking) - {"gamma"}) or filled:
             return kind
     return None

@@ -30,13 +30,12 @@ def own_gamma(sheet: Sheet) -> float | None:
     return sheet.by_name("gamma", ["the MDP"] * len(sheet.rows), cells.number).get("the MDP")
 
 
-def from_sheet(sheet: Sheet, gamma: float, start: Start | None, usual_marks: str, lacking: list[str]) -> MDP:
-    """Another column that seems meant for one of those `lacking` is refused."""
+def from_sheet(sheet: Sheet, gamma: float, start: Start | None, usual_marks: str) -> MDP:
+    """`usual_marks` are the decimal marks to assume if the sheet's own numbers do not show them."""
     named = sheet.read("state", cells.name)
-    _refuse_suspect_columns(sheet, named, lacking)
     state_order = sheet.by_name("state_order", named, cells.number)
     if start is None:
-        start = sheet.by_name("start", named, cells.chance) or None
+        start = sheet.by_name("start", named, cells.probability_or_flag) or None
     ends = _take_terminal_states(sheet)
     state, action, next_state = (sheet.read(column, cells.name) for column in REQUIRED[:3])
     # pandas writes 1 as 1.0 in a column that has an empty cell.
@@ -61,23 +60,19 @@ def from_sheet(sheet: Sheet, gamma: float, start: Start | None, usual_marks: str
     return outcomes.mdp(gamma, start)
 
 
-def missing(sheet: Sheet, start: Start | None) -> list[str]:
-    """The optional columns that would change the MDP, and that nothing stands in for."""
-    return [kind for kind in ("terminal", "start")[: 1 + (start is None)] if kind not in sheet.header]
-
-
-def _refuse_suspect_columns(sheet: Sheet, states: list[str], kinds: list[str]) -> None:
+def refuse_suspect_columns(sheet: Sheet, lacking: list[str]) -> None:
+    """Refuse a column that we would not read, if it seems meant for one of those `lacking`."""
+    states = sheet.read("state", cells.name)
     pairs = list(zip(states, sheet.cells("action"), strict=True))
     for k, name in sheet.others.items():
         typed = [cells.text(cell) for cell in sheet.cells(k)]
-        index = k == 0 and typed == ["0", "1"]  # any longer index has other values too
-        sums = {
-            pair
-            for pair, cell in zip(pairs, typed, strict=True)
-            if cell.rstrip("0") in ("1.", "1,") or cell == "1"
-        } == set(pairs)
-        harmless = index or sums or named_like(name, ["features"])
-        if kind := named_like(name, kinds) or (not harmless and filled_like(typed, states, kinds)):
+        # Zeros and ones can pass for true and false: an index of two rows, or each pair's sum of 1.
+        is_index = k == 0 and typed == ["0", "1"]
+        with_one = {
+            pair for pair, cell in zip(pairs, typed, strict=True) if re.fullmatch(r"1([.,]0*)?", cell)
+        }
+        harmless = is_index or with_one == set(pairs) or named_like(name, ["features"])
+        if kind := named_like(name, lacking) or (not harmless and filled_like(typed, states, lacking)):
             raise ValueError(
                 f"Row {sheet.top} has a column {name!r}. Name it {kind!r} if that is what it holds, "
                 "and otherwise remove it."
@@ -107,8 +102,9 @@ def to_rows(mdp: MDP) -> Iterator[list[Any]]:
         raise ValueError(
             f"No state offers {mdp.actions[used.argmin()]!r}, so a table would lose it. Save as .npz."
         )
+    # The two columns of order are written only if sorting would not give the names back as they are.
     ordered = all(
-        list(each) == in_order(set(each), {}) and not _lookalikes(each) for each in (mdp.states, mdp.actions)
+        list(each) == _in_order(set(each), {}) and not _lookalikes(each) for each in (mdp.states, mdp.actions)
     )
     width = len(REQUIRED) + (2 if ordered else 4)
     yield [*REQUIRED, *OPTIONAL][:width]
@@ -117,7 +113,7 @@ def to_rows(mdp: MDP) -> Iterator[list[Any]]:
         yield [mdp.states[s], mdp.actions[a], mdp.states[t], *numbers][:width]
 
 
-def in_order(names: set[str], given: dict[str, float]) -> list[str]:
+def _in_order(names: set[str], given: dict[str, float]) -> list[str]:
     """By their given places, then as in a dictionary, with 2 before 10. Row order plays no part."""
 
     def place(name: str) -> tuple[float, list[str | int], str]:
@@ -132,7 +128,7 @@ def in_order(names: set[str], given: dict[str, float]) -> list[str]:
 
 
 def _names(kind: str, names: set[str], given: dict[str, float]) -> list[str]:
-    ordered = in_order(names, given)
+    ordered = _in_order(names, given)
     if not given and (pair := _lookalikes(ordered)):
         raise ValueError(
             f"The {kind}s {pair[0]!r} and {pair[1]!r} look like one name typed in two ways. Spell them "
@@ -143,7 +139,7 @@ def _names(kind: str, names: set[str], given: dict[str, float]) -> list[str]:
 
 def _lookalikes(names: Sequence[str]) -> tuple[str, str] | None:
     first: dict[str, str] = {}
-    pairs = ((first.setdefault(cells.gist(name), name), name) for name in names)
+    pairs = ((first.setdefault(cells.folded(name), name), name) for name in names)
     return next((pair for pair in pairs if pair[0] != pair[1]), None)
 
 

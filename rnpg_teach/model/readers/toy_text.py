@@ -13,7 +13,7 @@ from ..checks import Array
 from ..mdp import MDP, Grid
 from .outcomes import Outcomes, Start
 
-# Those with a table in every Gymnasium that we support. Listing them must not cost an import.
+# Those with a table in every Gymnasium that we support. They are typed out, as Gymnasium is slow to import.
 ENVIRONMENTS = ("FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "CliffWalkingSlippery-v1", "Taxi-v4")
 ACTIONS = {
     "FrozenLakeEnv": ("left", "down", "right", "up"),
@@ -58,7 +58,7 @@ def from_gymnasium(env: Any, *, gamma: float, start: Start | None = None) -> MDP
     if (table := next((layer.P for layer in layers if hasattr(layer, "P")), None)) is None:
         name = type(env.unwrapped).__name__
         raise ValueError(f"{name} has no transition table P, so its dynamics cannot be known exactly.")
-    # The table describes the innermost layer that holds it. One that only passes it on may still act.
+    # The table describes the innermost layer that holds it. Any wrapper outside that must change nothing.
     depth = max(k for k, layer in enumerate(layers) if getattr(layer, "P", None) is table)
     wrappers, core = layers[:depth], layers[depth]
     _refuse_hidden_dynamics(wrappers, core)
@@ -165,7 +165,7 @@ def _subclass_replacing(method: str, core: Any) -> str | None:
 
 
 def _wrapper_replacing(method: str, wrappers: list[Any]) -> str | None:
-    """The name of a wrapper that may do more in this method than look on."""
+    """The name of a wrapper that may change what this method takes or returns."""
     owners = {
         type(each).__name__: getattr(type(each), method).__qualname__.split(".")[0] for each in wrappers
     }

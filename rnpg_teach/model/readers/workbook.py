@@ -12,6 +12,7 @@ from ..display import listing
 from . import cells
 from .sheet import MAX_ROWS, REQUIRED, Rows, likeness
 
+FORMULA = rb"<(\w+:)?f[ >]"  # its tag in a sheet's XML
 ENCRYPTED = b"\xd0\xcf\x11\xe0"  # how a workbook with a password begins, and so does an old .xls
 # The parts of a workbook that openpyxl drops or damages when it saves.
 FRAGILE = r"xl/(drawings/drawing|charts|media|pivot|embeddings|slicers|threadedComments|richData)"
@@ -38,9 +39,7 @@ def read_workbook(content: bytes) -> dict[str, Rows]:
         with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(io.BytesIO(content)) as parts:
             saved = sheets(data_only=True)
             found: dict[str, Rows] = {name: list(islice(saved[name].values, MAX_ROWS + 1)) for name in saved}
-            if any(
-                re.search(rb"<(\w+:)?f[ >]", parts.read(name)) for name in parts.namelist() if "sheet" in name
-            ):
+            if any(re.search(FORMULA, parts.read(name)) for name in parts.namelist() if "sheet" in name):
                 # Programs that cannot calculate set this, and some then save 0 for every formula.
                 stale = re.search(b'fullCalcOnLoad="(1|true)"', parts.read("xl/workbook.xml"))
                 for title, typed in sheets(data_only=False).items():
@@ -53,7 +52,7 @@ def read_workbook(content: bytes) -> dict[str, Rows]:
 
 
 def role(title: str, rows: Rows) -> str:
-    """Table, features, parameters or nothing. A sheet of notes may have any title, but no header."""
+    """What a sheet holds: "table", "features", "parameters", or "" if it lacks the header for its title."""
     if max(likeness(rows)) == len(REQUIRED):
         return "table"
     kind, by_pair = title.strip().casefold(), max(likeness(rows, ["state", "action"])) == 2
@@ -68,7 +67,7 @@ def holds_gamma(content: bytes) -> bool:
 
 
 def workbook_with(sheets: Mapping[str, Rows], old: bytes) -> bytes:
-    """These sheets, the table first, in place of their like in an `old` workbook whose others are kept."""
+    """A workbook of these sheets, the table first, and of those in the `old` one that they do not replace."""
     from openpyxl import Workbook, load_workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -86,7 +85,7 @@ def workbook_with(sheets: Mapping[str, Rows], old: bytes) -> bytes:
             raise ValueError(f"The sheets {listing(tables)} each hold a table. Save under another name.")
         titles[:1] = tables or titles[:1]
         for title in roles:
-            if roles[title] == "table" or (roles[title] and len(sheets) > 1):
+            if roles[title] == "table" or (roles[title] and "parameters" in sheets):  # a problem has that
                 book.remove(book[title])
         if taken := {title.casefold() for title in titles} & {title.casefold() for title in book.sheetnames}:
             raise ValueError(f"Its sheet {taken.pop()!r} holds something else. Save under another name.")
