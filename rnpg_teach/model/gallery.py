@@ -10,7 +10,7 @@ from .mdp import MDP, Grid
 from .problem import Problem
 
 GAMMA = 0.9
-LEFT, RIGHT = 0, 1
+RIGHT = 1  # the action; 0 is left
 
 
 @cache
