@@ -20,11 +20,11 @@ def step_seconds(
     On a `frozen` path they all have one policy, whose solve is left out. The constants are in seconds.
     """
     mdp, parts = problem.mdp, settings.parts
-    pairs, states = mdp.R.size, len(mdp.states)
+    pairs = mdp.R.size
     dense_algebra = 0 if problem.features is None else max(pairs, problem.size) * problem.size**2 / 100
     on_pairs = 5e-8 * pairs if problem.features is None else 3e-8 * (pairs + dense_algebra)
     on_pairs *= 1 + parts.update.work + parts.weights.work_per_batch * batches
-    on_solve = 3e-11 * states**3 if problem.bellman.floats_per_policy == states and not frozen else 0.0
+    on_solve = 0.0 if frozen else problem.bellman.seconds_per_policy
     if learnt := parts.advantages.states_solved(mdp):  # every replication has its own, even on a frozen path
         on_solve += 3e-11 * learnt**3 + 2e-8 * learnt**2 + 5e-8 * parts.advantages.floats_per_batch(mdp)
     walked = settings.simulated_walks / (1 - mdp.gamma)

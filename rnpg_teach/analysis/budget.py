@@ -32,6 +32,12 @@ def affordable(
     return replications
 
 
+def in_a_hurry(problem: Problem, settings: Settings, steps: int, seconds: float) -> int:
+    """The same for a rough picture, which makes do with three where even the fewest would take long."""
+    slow = steps * step_seconds(problem, settings, FEWEST_REPLICATIONS) > 0.5
+    return 3 if slow and not settings.simulated_walks else affordable(problem, settings, steps, seconds)
+
+
 def thinned(replications: int, share: float, fewest: int = FEWEST_REPLICATIONS) -> int:
     """A share of the replications, for a part of a picture that needs less care than its main claim."""
     return min(max(math.ceil(share * replications), fewest), replications)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from ..algorithm.settings import Settings
-from ..analysis.budget import affordable, refuse_if_hopeless
+from ..analysis.budget import in_a_hurry, refuse_if_hopeless
 from ..analysis.cache import remembered
 from ..model.problem import Problem
 
@@ -20,17 +20,17 @@ class Effort:
     def __init__(self, *, hurried: bool = False, extras: bool = True) -> None:
         self.hurried, self._extras, self.complete = hurried, extras, True
 
-    def allow(self, wanted: int, in_a_hurry: int) -> int:
-        """`wanted`, or no more than `in_a_hurry` for a rough picture."""
-        if self.hurried and in_a_hurry < wanted:
+    def allow(self, wanted: int, rough: int) -> int:
+        """`wanted`, or no more than `rough` for a rough picture."""
+        if self.hurried and rough < wanted:
             self.complete = False
-            return in_a_hurry
+            return rough
         return wanted
 
     def replications(self, problem: Problem, settings: Settings, steps: int, wanted: int) -> int:
         """How many replications of `steps` steps to run now."""
         refuse_if_hopeless(problem, settings, steps, wanted)
-        return self.allow(wanted, affordable(problem, settings, steps, HURRIED_SECONDS))
+        return self.allow(wanted, in_a_hurry(problem, settings, steps, HURRIED_SECONDS))
 
     def extra(self, function: Callable[..., T], *arguments: Hashable) -> T | None:
         """A part that the picture is true without: None in a hurry, unless it is already known."""

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
-from ..analysis.budget import affordable, affordable_steps, is_large
+from ..analysis.budget import affordable, affordable_steps, in_a_hurry, is_large
 from ..analysis.cache import remembered
 from ..analysis.learning_curves import Curve, ceilings, learn, learn_tuned, noiseless
 from ..analysis.scales import TOO_FEW
@@ -56,7 +56,7 @@ class LearningView(ComparableView[LearningNumbers]):
         problem, settings, vnpg = self.problem, self.settings, self.settings.vnpg
         steps = self.run_steps()
         replications = effort.replications(problem, settings, steps, self.replications)
-        few = min(self.replications, affordable(problem, settings, steps, HURRIED_SECONDS / 4))
+        few = min(self.replications, in_a_hurry(problem, settings, steps, HURRIED_SECONDS / 4))
         full = steps, self.replications, self.seed
 
         def at_best(own: Curve | None, settings: Settings) -> Curve | None:

@@ -254,6 +254,14 @@ class RunView(View[Numbers]):
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         return affordable(problem, settings, cls.opening_steps, USUAL_SECONDS)
 
+    def economical(self) -> Self:
+        """With down to a quarter of the replications, if a step is slow and the draws stay enough."""
+        problem, settings, count = self.problem, self.settings, self.replications
+        fewest = max(self.affordable_replications(problem, settings), count // 4)
+        while count // 2 >= fewest and enough_draws(problem, settings, count // 2 * self.opening_batches):
+            count //= 2
+        return replace(self, replications=count)
+
     def run_steps(self) -> int:
         """`steps`, or else as many of `opening_steps` as this problem can afford."""
         return self.steps or affordable_steps(self.problem, self.settings, self.opening_steps)

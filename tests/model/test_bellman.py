@@ -2,14 +2,23 @@ import numpy as np
 import plain
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 
 import rnpg_teach as rt
-from rnpg_teach.model.fast.bellman import Band, Bellman
+from rnpg_teach.model.fast.bellman import Band, Bellman, Dense
+from rnpg_teach.model.fast.sparse import Factors, Series
+
+
+def rows(mdp):
+    return csr_array(mdp.P.reshape(mdp.R.size, -1))
+
 
 ROUTES = {
     "chosen": lambda mdp: Bellman(mdp).solve,
     "elimination": lambda mdp: Bellman(mdp).by_elimination,
-    "one by one": lambda mdp: Bellman(mdp).one_by_one,
+    "dense": lambda mdp: Dense(mdp).solve,
+    "series": lambda mdp: Series(mdp, rows(mdp), fallback=None).solve,
+    "factors": lambda mdp: Factors(mdp, rows(mdp), np.full((*mdp.R.shape, 1), 1 / mdp.R.shape[1])).solve,
     "band": lambda mdp: Band(mdp).solve,
 }
 
@@ -40,6 +49,38 @@ def test_unreachable_states_get_exactly_no_visits(route):
     _, visits = ROUTES[route](mdp)(np.full((10, 2, 3), 0.5), np.ones((10, 3)))
     assert (visits[::2] > 0).all()
     assert not visits[1::2].any()
+
+
+def large(kind, gamma, S=600):
+    """Links at random, the same with an end, a ring, or a map where any step can lead back to the start."""
+    rng, P, R = np.random.default_rng(0), np.zeros((S, 3, S)), np.cos(np.arange(3 * S)).reshape(S, 3)
+    for s, a in np.ndindex(S, 3):
+        near = {"map": [0, (s + 24 * (a - 1)) % S, (s + 1) % S], "ring": [(s + 1) % S] * 3}
+        np.add.at(P[s, a], near.get(kind, rng.choice(S, 3)), [0.02, 0.49, 0.49])
+    if kind == "ending":
+        P *= 0.99
+        P[-1], R[-1] = 0, 0
+        P[..., -1] += 1 - P.sum(2)
+    return rt.MDP(P, R, gamma, np.eye(S)[0])
+
+
+@pytest.mark.parametrize("gamma", [0.5, 0.99, 0.99999])
+@pytest.mark.parametrize("kind", ["random", "ending", "map", "ring"])
+def test_a_large_sparse_problem_loses_no_digits_even_in_its_rarest_states(kind, gamma):
+    mdp = large(kind, gamma)
+    pi = rt.Problem(mdp).policy(np.random.default_rng(0).normal(size=(mdp.R.size, 3)) * [0, 1, 6]).pi
+    reward, dense = np.einsum("sar,sa->sr", pi, mdp.R), Dense(mdp).solve
+    (V, visits), digits = dense(pi, reward), 1e-13 / (1 - gamma)
+    for solve in Bellman(mdp).solve, Series(mdp, rows(mdp), dense).solve, ROUTES["factors"](mdp):
+        found = solve(pi, reward)
+        assert_allclose(found[0], V, atol=digits * max(np.abs(V).max(), 1), rtol=0)
+        assert_allclose(found[1], visits, rtol=digits)
+
+
+@pytest.mark.parametrize("kind", ["random", "ending", "map", "ring"])
+def test_a_large_sparse_problem_is_not_solved_as_a_dense_one(kind):
+    mdp = large(kind, 0.99)
+    assert Bellman(mdp).seconds_per_policy < Dense(mdp).seconds / 3
 
 
 def test_renumbering_finds_the_band_of_a_shuffled_chain():

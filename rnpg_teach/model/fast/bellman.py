@@ -9,7 +9,7 @@ use it: a small problem should not wait for it.
 """
 
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,6 +19,16 @@ from .elimination import solve_bordered
 
 SMALL = 8  # states; up to here plain NumPy wins however few the replications
 MODEST = 14  # states; up to here it wins with enough of them
+QUICK = 2e-3  # seconds for a policy; below this no sparse route is tried
+
+
+class Route(Protocol):
+    """Its costs are for one more replication, and are estimated from sizes."""
+
+    seconds: float
+    floats: int  # of working memory
+
+    def solve(self, pi: Array, reward: Array) -> tuple[Array, Array]: ...
 
 
 class Bellman:
@@ -32,9 +42,7 @@ class Bellman:
         """V[s, r] and visits[s, r], from pi[s, a, r] and the mean reward[s, r] in each state."""
         if self.size <= SMALL or (self.size <= MODEST and pi.shape[-1] >= 8 * self.size):
             return self.by_elimination(pi, reward)
-        if self._band.is_narrow:
-            return self._band.solve(pi, reward)
-        return self.one_by_one(pi, reward)
+        return self._route.solve(pi, reward)
 
     def ahead(self, V: Array) -> Array:
         """[s, a, r]: γ Σ_t P[s, a, t] V[t, r]."""
@@ -43,9 +51,12 @@ class Bellman:
     @property
     def floats_per_policy(self) -> int:
         """The working memory that one more replication adds."""
-        if self.size <= MODEST:
-            return self.size**2
-        return self.size * (self._band.height if self._band.is_narrow else 1)
+        return self.size**2 if self.size <= MODEST else self._route.floats
+
+    @property
+    def seconds_per_policy(self) -> float:
+        """Roughly, on a laptop, beyond the work on each pair."""
+        return 0.0 if self.size <= MODEST else self._route.seconds
 
     def by_elimination(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         S = self.size
@@ -54,7 +65,43 @@ class Bellman:
         M[:S, S], M[S, :S], M[S, S] = reward, self.mdp.rho0[:, None], 0
         return solve_bordered(M, S)
 
-    def one_by_one(self, pi: Array, reward: Array) -> tuple[Array, Array]:
+    @cached_property
+    def _system(self) -> Array:
+        """[s, t, a]: I − γP_π is the mean of this under π."""
+        return (np.eye(self.size)[:, None] - self.mdp.gamma * self.mdp.P).transpose(0, 2, 1).copy()
+
+    @cached_property
+    def _rows(self) -> Any:
+        """P[pair, t], sparse if that pays."""
+        rows = self.mdp.P.reshape(-1, self.size)
+        if self.size <= 100 or np.count_nonzero(rows) > rows.size / 10:
+            return rows
+        from scipy.sparse import csr_array
+
+        return csr_array(rows)
+
+    @cached_property
+    def _route(self) -> Route:
+        band, dense = Band(self.mdp), Dense(self.mdp)
+        direct: Route = band if band.is_narrow else dense
+        if direct.seconds < QUICK or isinstance(self._rows, np.ndarray):
+            return direct
+        from .sparse import Factors, Series
+
+        uniform = (self.mdp.available / self.mdp.available.sum(1, keepdims=True))[..., None]
+        series = Series(self.mdp, self._rows, direct.solve)
+        sparse = series if series.is_short(uniform) else Factors(self.mdp, self._rows, uniform)
+        return sparse if sparse.seconds < direct.seconds else direct
+
+
+class Dense:
+    """LAPACK on one policy at a time."""
+
+    def __init__(self, mdp: MDP) -> None:
+        self.mdp, self.size = mdp, len(mdp.states)
+        self.seconds, self.floats = 3e-11 * self.size**3, self.size
+
+    def solve(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         from scipy.linalg.lapack import dgetrf, dgetrs
 
         V, visits = np.empty(reward.T.shape), np.empty(reward.T.shape)
@@ -73,25 +120,6 @@ class Bellman:
         np.matmul(-self.mdp.gamma * pi.transpose(1, 0, 2), self.mdp.P, out=matrices.transpose(1, 0, 2))
         np.einsum("rss->rs", matrices)[...] += 1
         return matrices
-
-    @cached_property
-    def _system(self) -> Array:
-        """[s, t, a]: I − γP_π is the mean of this under π."""
-        return (np.eye(self.size)[:, None] - self.mdp.gamma * self.mdp.P).transpose(0, 2, 1).copy()
-
-    @cached_property
-    def _rows(self) -> Any:
-        """P[pair, t], sparse if that pays."""
-        rows = self.mdp.P.reshape(-1, self.size)
-        if self.size <= 100 or np.count_nonzero(rows) > rows.size / 10:
-            return rows
-        from scipy.sparse import csr_array
-
-        return csr_array(rows)
-
-    @cached_property
-    def _band(self) -> "Band":
-        return Band(self.mdp)
 
 
 class Band:
@@ -116,6 +144,7 @@ class Band:
         self.below, self.above = max(int(offset.max()), 0), max(int(-offset.min()), 0)
         self.height = 2 * self.below + self.above + 1  # LAPACK's band storage
         self.is_narrow = S <= 24 or self.below * self.above < S**2 / 6
+        self.seconds, self.floats = 1e-10 * S * self.below * self.above, S * self.height
 
     @cached_property
     def _columns(self) -> Array:
