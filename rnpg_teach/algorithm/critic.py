@@ -5,6 +5,8 @@ A pair that the window has not seen gets the window's mean reward, and its sprea
 Axes: s and t are states, a is an action, k counts a pair's possible successors, and r is a replication.
 """
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
@@ -34,15 +36,25 @@ def learnt_advantage(mdp: MDP, transitions: Array, pi: Array) -> Array:
     seen = transitions.sum(0)
     unseen = seen == 0
     chances = transitions / np.where(unseen, 1, seen)
-    rewards = np.where(unseen, np.einsum("sar,sa->r", seen, mdp.R), mdp.R[..., None])
+    mean_reward = np.einsum("sar,sa->r", seen, mdp.R)
+    # States with no pair seen all have one value, so they share row 0 of the system.
+    visited = ~unseen.all(1)
+    row = visited.cumsum(0) * visited
+    column, size = row[successors], int(row.max()) + 1
 
-    def by_successor(weights: Array, rows: Array | int, count: int) -> Array:
-        """[r, row, t], from weights[k, s, a, r]."""
-        place = (rows * S + successors)[..., None] + count * S * np.arange(runs)
-        return np.bincount(place.ravel(), weights.ravel(), runs * count * S).reshape(runs, count, S)
+    def by_row(weights: Array, place: Array, *shape: int) -> Array:
+        """[r, *shape]: the total of the weights[..., r] at each place."""
+        count = math.prod(shape)
+        cells = (place + count * np.arange(runs)).ravel()
+        return np.bincount(cells, weights.ravel(), runs * count).reshape(runs, *shape)
 
-    spread = by_successor(transitions, 0, 1)
-    onward = by_successor(chances * pi, np.arange(S)[:, None], S) + (pi * unseen).sum(1).T[..., None] * spread
-    V = np.linalg.solve(np.eye(S) - mdp.gamma * onward, (pi * rewards).sum(1).T[..., None])[..., 0].T
-    ahead = (chances * V[successors]).sum(0) + unseen * np.einsum("rt,tr->r", spread[:, 0], V)
-    return rewards + mdp.gamma * ahead - V[:, None]
+    known = pi * ~unseen
+    guessed = 1 - by_row(known.sum(1), row, size)  # the chance of an action that has not been seen
+    spread = by_row(transitions, column, 1, size)
+    onward = by_row(chances * pi, row[:, None] * size + column, size, size) + guessed[..., None] * spread
+    paid = by_row(np.einsum("sar,sa->sr", known, mdp.R), row, size) + guessed * mean_reward[:, None]
+    solved = np.linalg.solve(np.eye(size) - mdp.gamma * onward, paid[..., None])
+    V, guess = solved[np.arange(runs), row, 0], mean_reward + mdp.gamma * (spread @ solved)[:, 0, 0]
+    return (
+        np.where(unseen, guess, mdp.R[..., None] + mdp.gamma * (chances * V[successors]).sum(0)) - V[:, None]
+    )

@@ -10,6 +10,8 @@ from numpy.random import Generator
 
 from ..model.checks import Array
 
+TRIANGLE = np.tri(50)
+
 
 def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, rivals: int = 1) -> Array:
     """How often each pair turns up in B draws from occupancy[s, a, r]; r may have length 1."""
@@ -37,8 +39,8 @@ def running_sum(rows: Array) -> Array:
 
 def _running_sum_by_state(occupancy: Array) -> Array:
     """[pair, r]. Summing within the states and then across them takes far fewer passes."""
-    if occupancy.size < 1000:
-        return occupancy.reshape(-1, occupancy.shape[-1]).cumsum(0)
+    if (pairs := occupancy[..., 0].size) < len(TRIANGLE):  # and one product fewer still
+        return TRIANGLE[:pairs, :pairs] @ occupancy.reshape(pairs, -1)
     total = occupancy.copy()
     for a in range(1, total.shape[1]):
         total[:, a] += total[:, a - 1]
@@ -47,12 +49,12 @@ def _running_sum_by_state(occupancy: Array) -> Array:
 
 
 def bisect(cdf: Array, columns: Array, uniforms: Array) -> Array:
-    """For each uniform, the first k with cdf[k, column] above it."""
+    """For each uniform, the first k with cdf[k, column] above it. The CDF has at least two rows."""
     remaining, width = cdf.shape
-    flat, place = cdf.ravel(), np.broadcast_to(columns, uniforms.shape).copy()
+    flat, place = cdf.ravel(), columns
     while remaining > 1:
         half = remaining // 2
-        place += (flat[(half - 1) * width :].take(place) <= uniforms) * (half * width)
+        place = place + (flat[(half - 1) * width :].take(place) <= uniforms) * (half * width)
         remaining -= half
     return place // width
 

@@ -12,7 +12,7 @@ from rnpg_teach.algorithm.walking import Walks
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.integers(1, 70), st.integers(1, 255), st.booleans(), st.integers(0, 1000))
+@given(st.integers(2, 70), st.integers(1, 255), st.booleans(), st.integers(0, 1000))
 def test_bisecting_and_comparing_are_searchsorted(pairs, B, one_policy, seed):
     rng = np.random.default_rng(seed)
     # Whole numbers make empty pairs, and draws that land exactly on a boundary.
