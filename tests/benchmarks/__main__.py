@@ -3,7 +3,18 @@ import os
 import platform
 from importlib import import_module
 
-PARTS = ("beside_jax", "scaling", "library", "page", "loads", "lessons", "classroom")
+PARTS = (
+    "beside_jax",
+    "scaling",
+    "library",
+    "page",
+    "finished",
+    "lesson_pictures",
+    "large",
+    "loads",
+    "lessons",
+    "classroom",
+)
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Run the benchmarks, or only some.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

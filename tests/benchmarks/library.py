@@ -41,6 +41,26 @@ def calls(problem, folder, seed):
     }
 
 
+def corridors(count, size, rng):
+    """Copies of `corridor` side by side, with blurred features. The best policy stays inside the box."""
+    one = rt.gallery.corridor()
+    P = np.einsum("cd,sat->csadt", np.eye(count), one.mdp.P).reshape(count * len(one.mdp.P), 2, -1)
+    R = np.concatenate([one.mdp.R * scale for scale in rng.uniform(1, 2, count)])
+    leading = np.eye(size)[np.arange(count) % size] + 0.05 * rng.normal(size=(count, size))
+    features = np.concatenate([one.features * each for each in leading])
+    mdp = rt.MDP(P, R, one.mdp.gamma, np.tile(one.mdp.rho0, count) / count)
+    return rt.Problem(mdp, features, name=f"{len(P)} states, {size} features")
+
+
+def scatters(seed):
+    rng, problems = np.random.default_rng(seed), [rt.gallery.corridor(), rt.gallery.twin()]
+    problems += [corridors(count, size, rng) for count, size in ((3, 3), (25, 5), (125, 20))]
+    header("", *(problem.name for problem in problems))
+    for fisher in "exact", "shared":
+        calls = [partial(rt.scatter, each, rt.Settings(fisher=fisher), seed=seed) for each in problems]
+        row(f'`scatter`, `fisher="{fisher}"`', *map(ms, fastest(*calls, rounds=1)))
+
+
 def main(seed):
     problems = [make() for make in rt.gallery.PROBLEMS.values()]
     problems += [
@@ -54,6 +74,8 @@ def main(seed):
     header("", *(problem.name for problem in problems))
     for name, times in zip(work, np.transpose(columns), strict=True):
         row(name, *map(ms, times))
+    print()
+    scatters(seed)
     imports = [
         partial(subprocess.run, [sys.executable, "-c", f"import {name}"]) for name in ("rnpg_teach", "numpy")
     ]
