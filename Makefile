@@ -3,14 +3,15 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
 
-.PHONY: help dashboard lab site test test-wheel bench lint requirements
+.PHONY: help dashboard lab site test test-slow test-wheel bench lint requirements
 
 help:
 	@echo "make dashboard      open the dashboard"
 	@echo "make lab            open your own copy of the notebooks, in rnpg-notebooks/"
 	@echo "make site           build the course as a web site, in site/"
 	@echo "make bench          run the benchmarks"
-	@echo "make test           run the tests"
+	@echo "make test           run the quick tests, in parallel"
+	@echo "make test-slow      run the rest: in a browser, the site, and every notebook in a kernel"
 	@echo "make test-wheel     build the wheel, and test it in a clean environment and on Colab's packages"
 	@echo "make lint           run ruff and mypy, and check the order of imports"
 	@echo "make requirements   pin requirements.txt afresh from pyproject.toml"
@@ -25,7 +26,10 @@ bench: .venv/installed-bench
 	PYTHONPATH=tests $(RUN) benchmarks $(ARGS)
 
 test: .venv/installed-dev
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest -n logical --dist worksteal -m "not slow and not wheel" $(ARGS)
+
+test-slow: .venv/installed-dev
+	$(RUN) pytest -m "slow and not wheel" $(ARGS)
 
 test-wheel: .venv/installed-dev
 	$(RUN) pytest -m wheel $(ARGS)

@@ -44,7 +44,7 @@ def _running_sum_by_state(occupancy: Array) -> Array:
     total = occupancy.copy()
     for a in range(1, total.shape[1]):
         total[:, a] += total[:, a - 1]
-    total[1:] += running_sum(total[:-1, -1])[:, None]
+    total[1:] += running_sum(total[:, -1])[:-1, None]
     return total.reshape(-1, total.shape[-1])
 
 

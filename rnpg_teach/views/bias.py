@@ -50,7 +50,9 @@ class BiasView(ComparableView[BiasNumbers]):
 
     @classmethod
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
-        return affordable(problem, settings, cls.opening_steps, 0.4 if is_large(problem) else 0.08)
+        """With only a few, noise hides the bias whatever B is, so a large problem is worth a longer wait."""
+        patient = min(affordable(problem, settings, cls.opening_steps, 0.7), 128)
+        return max(affordable(problem, settings, cls.opening_steps, 0.115), patient)
 
     def __post_init__(self) -> None:
         super().__post_init__()

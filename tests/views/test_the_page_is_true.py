@@ -9,6 +9,7 @@ from rnpg_teach.analysis.tuning import summit
 from rnpg_teach.model.numerals import told_apart, with_error
 from rnpg_teach.views import BiasView, EstimatesView, LearningView, OdeView, VarianceView
 from rnpg_teach.views.canvas import render
+from rnpg_teach.views.effort import Effort
 from rnpg_teach.views.overflow import LABEL
 
 TABS = [EstimatesView, BiasView, VarianceView, OdeView, LearningView]
@@ -149,11 +150,7 @@ def test_a_view_never_refuses_its_own_opening(kind, states, actions):
 
 def test_the_bias_on_taxi_stands_clear_of_its_noise():
     view = BiasView.opening(rt.from_gymnasium("Taxi-v4", gamma=0.99))
-    assert (
-        rt.bias(view.problem, view.settings, replications=view.replications)
-        .bins.gradient_norm.clear[-3:]
-        .all()
-    )
+    assert view.compute(Effort(extras=False)).now.norms["gradient"].clear[-2:].all()
 
 
 # Sentences

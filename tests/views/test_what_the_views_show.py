@@ -5,7 +5,11 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import rnpg_teach as rt
+from rnpg_teach.algorithm.experiment import Experiment
+from rnpg_teach.analysis.bias import binned_bias
 from rnpg_teach.analysis.ode import exact_npg
+from rnpg_teach.analysis.race import final_returns
+from rnpg_teach.analysis.tuning import COARSE_TUNING, tune
 from rnpg_teach.model.numerals import number, with_error
 from rnpg_teach.views import BiasView, LearningView, OdeView, VarianceView
 from rnpg_teach.views.canvas import render
@@ -23,6 +27,44 @@ def test_the_bias_is_clear_of_its_noise_zero_at_k_1_and_shrinks():
     direct = rt.bias(view.problem, view.settings, steps=128, replications=view.replications, seed=0)
     assert numbers.now.norms["gradient"].value == pytest.approx(np.linalg.norm(direct.bins.gradient, axis=1))
     assert number(numbers.now.norms["gradient"].value[-1]) in view.caption()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bias_against_k_is_clear_of_its_noise_on_fewer_replications(seed):
+    view = BiasView.opening(seed=seed)
+    others = view.numbers().others[1:]
+    assert [each.replications < view.replications for each in others] == [True, True, False]
+    assert all(norm.clear.all() for each in others for norm in each.norms.values())
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"K": 50}, {"alpha": 0}, {"fisher": "fresh"}, {"advantage": "critic"}]
+)
+def test_the_last_bin_alone_is_that_of_the_whole_run(changes):
+    problem, settings = rt.gallery.twin(), rt.Settings(**changes)
+    whole = rt.bias(problem, settings, steps=24, replications=16).bins
+    last = binned_bias(Experiment(problem, settings, 24, 16, 0), last_only=True)
+    for name in "start", "stop", "enough", "gradient", "gradient_se", "fisher", "fisher_se":
+        assert getattr(last, name) == pytest.approx(getattr(whole, name)[-1:], abs=1e-14)
+
+
+def test_slow_settings_open_on_fewer_replications_but_never_on_too_few():
+    view = BiasView.opening()
+    assert view.economical() == view
+    assert view.but(K=50).economical().replications == view.replications
+    assert view.but(B=4096).economical().replications == view.replications // 4
+    rare = BiasView.opening(rt.gallery.tilted_twin(), sampler="walk", B=1)
+    assert rare.economical() == rare
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tuning_on_a_few_replications_comes_near_the_best_stop(seed):
+    view = LearningView.opening(rt.gallery.corridor())
+    stops = [view.but(alpha=alpha).settings for alpha in view.control("alpha").values[12:22]]
+    ends = final_returns(view.problem, stops, 60, 1024, 99).mean(1)
+    chosen = ends[stops.index(tune(view.problem, view.settings, 60, view.replications, seed))]
+    assert 0 < ends.argmax() < len(stops) - 1
+    assert ends.max() - chosen < COARSE_TUNING * (ends.max() - rt.exact(view.problem).eta)
 
 
 def test_with_slow_steps_the_rough_bias_stops_early_on_the_same_axes():
