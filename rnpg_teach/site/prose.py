@@ -70,7 +70,7 @@ def _pieces(nodes: list[tuple[Element, int]], rules: Sequence[Rule]) -> str:
         is_sign = node.text in tuple("+−") and before.tag == "mo" and before.text not in tuple(")]|‖")
         if rules[0](node, depth) and not is_sign:
             groups.append([])
-            if node.tag == "mo":
+            if node.tag == "mo" and node.text not in tuple("(["):
                 node.set("form", "infix")  # at the start of a piece it would lose the space around it
         groups[-1].append((node, depth))
     inner = "".join(_pieces(group, rules[1:]) for group in groups)
