@@ -26,7 +26,7 @@ bench: .venv/installed-bench
 	PYTHONPATH=tests $(RUN) benchmarks $(ARGS)
 
 test: .venv/installed-dev
-	$(RUN) pytest -n logical --dist worksteal -m "not slow and not wheel" $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n logical --maxprocesses 8 --dist worksteal -m "not slow and not wheel" $(ARGS)
 
 test-slow: .venv/installed-dev
 	$(RUN) pytest -m "slow and not wheel" $(ARGS)

@@ -4,8 +4,16 @@ import asyncio
 import inspect
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).with_name("browser")):
+            item.add_marker("slow")
 
 
 def _fail_if_skipped_in_ci(report):
