@@ -1,13 +1,15 @@
 """Reuse against VNPG at one budget, with every method at its own best step size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..algorithm.run import run, standard_error
+from ..algorithm.run import standard_error
 from ..algorithm.settings import Settings
 from ..model.checks import Array
 from ..model.problem import Problem
+from .race import final_returns
 from .scales import pace_of
 from .sweep import steps_for
 
@@ -38,31 +40,34 @@ def step_sizes(problem: Problem) -> tuple[float, ...]:
     return tuple(float(f"{alpha}e{decades}") for alpha in ALPHAS)
 
 
-def score(problem: Problem, settings: Settings, budget: float, replications: int, seed: int) -> Score:
-    steps = steps_for(problem, settings, budget)
-    final = run(problem, settings, steps=steps, replications=replications, seed=seed).eta[:, -1]
-    return Score(settings, float(final.mean()), float(standard_error(final)))
+def scores(
+    problem: Problem, rivals: Sequence[Settings], budget: float, replications: int, seed: int
+) -> list[Score]:
+    """The mean η that each rival ends at, once it has spent `budget` environment steps."""
+    steps = [steps_for(problem, each, budget) for each in rivals]
+    final = final_returns(problem, rivals, steps, replications, seed)
+    return [
+        Score(each, float(ends.mean()), float(standard_error(ends)))
+        for each, ends in zip(rivals, final, strict=True)
+    ]
 
 
 def hold_contest(problem: Problem, base: Settings, budget: float, replications: int, seed: int) -> Contest:
-    def tune(settings: Settings) -> float:
-        return score(problem, settings, budget, replications, seed + 1).eta
+    """Choosing α takes half as many replications as a score: where it errs, little is lost."""
 
-    def report(settings: Settings) -> Score:
-        return score(problem, settings, budget, replications, seed)
+    def tune(rivals: Sequence[Settings]) -> list[float]:
+        return [each.eta for each in scores(problem, rivals, budget, max(replications // 2, 2), seed + 1)]
 
-    grid = [[replace(base, K=K, alpha=alpha) for alpha in step_sizes(problem)] for K in KS]
-    tuning = np.array([[tune(each) for each in row] for row in grid])
-    cells = [[report(each) for each in row] for row in grid]
+    def report(rivals: Sequence[Settings]) -> list[Score]:
+        return scores(problem, rivals, budget, replications, seed)
+
+    def big_batch(K: int) -> Score:
+        """With K times fewer steps, it needs steps K times as long to get as far."""
+        rivals = [replace(base, K=1, B=K * base.B, alpha=K * alpha) for alpha in alphas]
+        return report([rivals[np.argmax(tune(rivals))]])[0]
+
+    alphas, steps = step_sizes(problem), steps_for(problem, base, budget)
+    grid = [[replace(base, K=K, alpha=alpha) for alpha in alphas] for K in KS]
+    tuning, cells = np.array([tune(row) for row in grid]), [report(row) for row in grid]
     reuse = {K: row[chosen] for K, row, chosen in zip(KS, cells, tuning.argmax(1), strict=True)}
-    big_batch = {
-        # With K times fewer steps, it needs steps K times as long to get as far.
-        K: report(
-            max(
-                (replace(base, K=1, B=K * base.B, alpha=K * alpha) for alpha in step_sizes(problem)), key=tune
-            )
-        )
-        for K in KS[1:]
-        if steps_for(problem, base, budget) >= K
-    }
-    return Contest(tuning, cells, reuse, big_batch)
+    return Contest(tuning, cells, reuse, {K: big_batch(K) for K in KS[1:] if steps >= K})

@@ -1,26 +1,28 @@
 """Tune a method's batch size, damping and step length together, at one budget of draws.
 
-Each round of `ROUNDS` has a seed of its own, and the winner is scored on a seed that no round has seen.
+The candidates race in rounds, and few go through from each. Every round has a seed of its own, and the
+winner is scored on a seed that no round has seen.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from ..algorithm.run import run, standard_error
+from ..algorithm.experiment import Experiment
+from ..algorithm.run import standard_error
 from ..algorithm.settings import Settings
-from ..algorithm.window import Window
 from ..model.checks import Array
-from ..model.exact import exact
-from ..model.optimum import best_in_box
 from ..model.problem import Problem
-from .cache import remembered
+from .race import final_returns, share_left
 from .tuning import with_length
 
-ROUNDS = ((16, 24), (64, 5), (256, 1))  # replications of each candidate, and how many go through
-REPLICATIONS = 1024  # of the winner
+ROUNDS = ((12, 16), (48, 4), (384, 1))  # runs of each candidate, and how many candidates go through
+SCORING_RUNS = 2048  # of the winner. A few runs go badly wrong and carry much of the mean, so it takes many
+FEWEST_SCORING_RUNS = 256
+USUAL_PAIRS, USUAL_STEPS = 12, 60  # a run that costs more than one of this size is made less often
 
 
 @dataclass(frozen=True)
@@ -43,40 +45,44 @@ class Candidates:
 
 
 @dataclass(frozen=True, eq=False)
-class Tuned:
-    """The winner, and the share of the gap from θ0 to the best η that it leaves after each iteration."""
+class Progress:
+    """The share of the gap from θ0 to the best η that these settings leave after each iteration."""
 
     settings: Settings
     gap: Array  # [n]
     error: Array
 
 
-def newest_only(window: Window) -> Array:
-    """Weights under which ĝ and F̂ see today's batch alone. A critic ignores weights, and sees them all."""
-    batches = window.shape[0]
-    omega = np.zeros((batches, 1, 1, 1))
-    omega[-1] = batches  # the estimates divide by the number of batches
-    return omega
+def tune_jointly(problem: Problem, field: Sequence[Settings], draws: int, seed: int) -> Progress:
+    """The progress of the best in `field`. A candidate is ranked by all its runs so far."""
+    gaps = {place: np.empty(0) for place in range(len(field))}  # of each run, for those still in the race
+    for stage, (runs, go_through) in enumerate(ROUNDS, start=1):
+        for B in {field[place].B for place in gaps}:
+            places, steps = [place for place in gaps if field[place].B == B], draws // B
+            rivals, replications = [field[place] for place in places], _afforded(runs, problem, steps)
+            final = final_returns(problem, rivals, steps, replications, seed + stage)
+            for place, found in zip(places, share_left(problem, final), strict=True):
+                gaps[place] = np.append(gaps[place], found)
+        # Of those that differ only by rounding, the first in the field wins.
+        ranked = sorted(gaps, key=lambda place: (round(float(gaps[place].mean()), 9), place))
+        gaps = {place: gaps[place] for place in ranked[:go_through]}
+    winner = field[ranked[0]]
+    runs = max(_afforded(SCORING_RUNS, problem, draws // winner.B), FEWEST_SCORING_RUNS)
+    return _progress(problem, winner, draws, runs, seed)
 
 
-def gap_left(problem: Problem, settings: Settings, draws: int, replications: int, seed: int) -> Array:
-    """[replication, n]: 1 at θ0, and 0 at the best θ in the box."""
-    start, best = remembered(_start_and_best, problem)
-    eta = run(problem, settings, steps=draws // settings.B, replications=replications, seed=seed).eta
-    return (best - eta) / (best - start)
+def _afforded(runs: int, problem: Problem, steps: int) -> int:
+    """With a critic, the cost of a step grows faster than the number of pairs."""
+    cost = (problem.mdp.R.size / USUAL_PAIRS) ** 1.5 * steps / USUAL_STEPS
+    return math.ceil(runs / max(cost, 1))
 
 
-def tune_jointly(problem: Problem, method: Settings, draws: int, candidates: Candidates, seed: int) -> Tuned:
-    field = candidates.of(method, draws)
-    for stage, (replications, places) in enumerate(ROUNDS, start=1):
-        gaps = [gap_left(problem, each, draws, replications, seed + stage)[:, -1].mean() for each in field]
-        field = [field[k] for k in np.argsort(gaps, kind="stable")[:places]]
-    gap = gap_left(problem, field[0], draws, REPLICATIONS, seed)
-    return Tuned(field[0], gap.mean(0), standard_error(gap))
-
-
-def _start_and_best(problem: Problem) -> tuple[float, float]:
-    start, best = exact(problem).eta, best_in_box(problem).eta
-    if best - start <= 1e-12 * abs(best):
-        raise ValueError("θ0 is already the best in its box, so there is no gap to close.")
-    return start, best
+def _progress(problem: Problem, settings: Settings, draws: int, replications: int, seed: int) -> Progress:
+    steps = draws // settings.B
+    eta = np.empty((replications, steps + 1))
+    for rows, step in Experiment(problem, settings, steps, replications, seed).watch("run"):
+        if step.n == 0:
+            eta[rows, 0] = problem.own_start @ step.truth.V
+        eta[rows, step.n + 1] = problem.own_start @ step.after.V
+    gap = share_left(problem, eta)
+    return Progress(settings, gap.mean(0), standard_error(gap))

@@ -9,7 +9,10 @@ from ..algorithm.experiment import Experiment
 from ..algorithm.rivals import kind_of
 from ..algorithm.settings import Settings
 from ..model.checks import Array
+from ..model.exact import exact
+from ..model.optimum import best_in_box
 from ..model.problem import Problem
+from .cache import remembered
 
 
 def final_returns(
@@ -34,3 +37,16 @@ def final_returns(
                 if step.n == length - 1:
                     final[group, rows] = (problem.own_start @ step.after.V).reshape(len(group), -1)
     return final
+
+
+def start_and_best(problem: Problem) -> tuple[float, float]:
+    """η at θ0 and at the best θ in the box, both from the problem's own start."""
+    return exact(problem.as_judged).eta, remembered(best_in_box, problem.as_judged).eta
+
+
+def share_left(problem: Problem, eta: Array) -> Array:
+    """The gap from each η to the best in the box: 1 at θ0, and 0 at the best θ."""
+    start, best = start_and_best(problem)
+    if not best - start > 1e-11 * abs(best):
+        raise ValueError("θ0 is already the best in its box, so there is no gap to close.")
+    return (best - eta) / (best - start)

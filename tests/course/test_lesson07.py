@@ -11,7 +11,7 @@ from prose import Prose
 
 import rnpg_teach as rt
 from rnpg_teach.algorithm.experiment import Experiment
-from rnpg_teach.analysis.contest import ALPHAS, KS, score
+from rnpg_teach.analysis.contest import ALPHAS, KS, scores
 from rnpg_teach.analysis.scatter import summit, window_factor
 from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson07.exercises import check, iteration_cost, scatter, tuned_returns
@@ -32,11 +32,15 @@ def rounded_up(value, decimals):
     return np.ceil(value * 10**decimals) / 10**decimals
 
 
+def ends(problem, rivals, replications, seed, budget=4800):
+    return [each.eta for each in scores(problem, rivals, budget, replications, seed)]
+
+
 @cache
 def tuned(problem, seed, alphas=FINE, budget=4800, replications=256, **settings):
     rivals = [rt.Settings(alpha=alpha, **settings) for alpha in alphas]
-    best = max(rivals, key=lambda rival: score(problem, rival, budget, replications, seed + 11).eta)
-    return score(problem, best, budget, 4 * replications, seed + 12).eta
+    best = rivals[np.argmax(ends(problem, rivals, replications, seed + 11, budget))]
+    return ends(problem, [best], 4 * replications, seed + 12, budget)[0]
 
 
 def the_map(seed=0):
@@ -82,8 +86,7 @@ def test_on_twin_the_hill_gets_wider_and_hardly_higher(seed):
 @other_seed
 def test_the_wide_hill_survives_the_exact_fisher(seed):
     columns = [[rt.Settings(K=K, alpha=alpha, fisher="exact") for alpha in ALPHAS] for K in (1, 30)]
-    eta = [[score(TWIN, settings, 4800, 128, seed).eta for settings in column] for column in columns]
-    assert_wider_and_hardly_higher(np.array(eta))
+    assert_wider_and_hardly_higher(np.array([ends(TWIN, column, 128, seed) for column in columns]))
 
 
 def assert_wider_and_hardly_higher(eta):
@@ -141,14 +144,14 @@ def test_on_grid_the_tuned_windows_tie_and_a_big_batch_wins(seed):
 @each_seed
 def test_on_grid_the_gain_is_the_fisher_matrixs(seed):
     def row(fisher):
-        return [score(GRID, rt.Settings(K=K, fisher=fisher), 4800, 64, seed).eta for K in KS]
+        return ends(GRID, [rt.Settings(K=K, fisher=fisher) for K in KS], 64, seed)
 
     shared, exact, alpha = row("shared"), row("exact"), rt.Settings().alpha
     assert shared == sorted(shared)
     says("the row $\\alpha = #$ climbs from # at $K = 1$ to # at", alpha, shared[0], shared[-1])
     says("flat, a little above #", np.floor(10 * min(exact)) / 10)
     assert np.ptp(exact) < 0.04
-    assert score(GRID, rt.Settings(K=1, alpha=0.2), 4800, 64, seed).eta > max(exact)
+    assert ends(GRID, [rt.Settings(K=1, alpha=0.2)], 64, seed)[0] > max(exact)
 
 
 def test_on_grid_few_draws_slow_the_mean_field():
@@ -198,9 +201,9 @@ def test_the_map_is_what_sweeps_on_two_seeds_give():
     tuning, report = (
         [
             row["eta"]
-            for row in rt.sweep(TWIN, {"K": 10, "alpha": ALPHAS}, budget=4800, replications=128, seed=s)
+            for row in rt.sweep(TWIN, {"K": 10, "alpha": ALPHAS}, budget=4800, replications=n, seed=s)
         ]
-        for s in (1, 0)
+        for n, s in ((64, 1), (128, 0))
     )
     np.testing.assert_allclose(the_map()[KS.index(10)], report)
     assert contest.reuse[10].eta == pytest.approx(report[np.argmax(tuning)])

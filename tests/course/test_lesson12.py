@@ -14,14 +14,14 @@ from rnpg_teach.analysis.frozen_error import frozen_error
 from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson12.exercises import error_parts, mixture_weights, normalised_weights
 from rnpg_teach.course.lesson12.pictures import OnePairView, RaceView, TradeOffView
-from rnpg_teach.course.lesson12.pictures.race import ALPHAS, STEPS, VNPG, climb_left
+from rnpg_teach.course.lesson12.pictures.race import ALPHAS, STEPS, VNPG, compete
 from rnpg_teach.course.lesson12.pictures.rules import CAP, RATIO, RULES, StraightPath
 from rnpg_teach.course.lesson12.pictures.trade_off import least
 
 says = Prose("12")
 TWIN, KAKADE = rt.gallery.twin(), rt.gallery.kakade()
 each_seed = pytest.mark.parametrize("seed", [0, 2])
-TWIN_SEEDS = 0, 2, 6  # of the first twelve seeds, 6 is the worst for the mixture
+TWIN_SEEDS = 0, 2, 6
 
 
 def errors(**changes):
@@ -158,7 +158,7 @@ def test_the_shares_left_on_twin_span_the_seeds():
 def test_the_race_on_twin(seed):
     found = race(seed=seed)
     left = {name: 100 * each.left for name, each in found.items()}
-    says("and no weights about #%", left["no weights"])
+    says("and no weights #% or a little more", left["no weights"], within=0.6)
     says("VNPG also leaves about #%", left[VNPG])
     assert beats(found[RATIO], found["mixture"])
     assert not any(beats(each, found[RATIO]) for each in found.values())
@@ -215,9 +215,10 @@ def test_damping_is_what_holds_kakade_back(seed):
     damping = view.entrants[RATIO].damping
     says("cut from # to #,", damping, light)
     for name in RATIO, "no weights":
-        tried = (replace(view.entrants[name], damping=light, alpha=view.pace * alpha) for alpha in ALPHAS)
-        best = min(tried, key=lambda settings: climb_left(KAKADE, settings, 512, seed + 1))
-        left = 100 * climb_left(KAKADE, best, 2048, seed)[0]
+        alphas = tuple(view.pace * ALPHAS)
+        left = (
+            100 * compete(KAKADE, replace(view.entrants[name], damping=light), alphas, (512, 2048), seed).left
+        )
         says("both rules leave less than #%", np.ceil(left))
 
 

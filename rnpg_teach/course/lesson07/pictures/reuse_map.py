@@ -10,15 +10,14 @@ from matplotlib.patches import Rectangle
 
 from rnpg_teach.algorithm.settings import Settings
 from rnpg_teach.analysis.cache import remembered
-from rnpg_teach.analysis.contest import ALPHAS, KS, Contest, Score, hold_contest, score, step_sizes
+from rnpg_teach.analysis.contest import ALPHAS, KS, Contest, Score, hold_contest, scores, step_sizes
 from rnpg_teach.analysis.ladder import ladder
+from rnpg_teach.analysis.race import start_and_best
 from rnpg_teach.analysis.sweep import steps_for
 from rnpg_teach.course.answer import Answer, AnswerView, WithAnswer
 from rnpg_teach.model import checks, gallery
 from rnpg_teach.model.checks import Array
-from rnpg_teach.model.exact import exact
 from rnpg_teach.model.numerals import number, with_error
-from rnpg_teach.model.optimum import best_in_box
 from rnpg_teach.model.problem import Problem, check_problem
 from rnpg_teach.views.controls import Choice, Control
 from rnpg_teach.views.effort import Effort
@@ -26,6 +25,7 @@ from rnpg_teach.views.panel import Axis, Panel
 from rnpg_teach.views.style import INK, MUTED, NOTE, YOURS_HOLLOW, k_colour, key, points
 from rnpg_teach.views.view import Row
 
+REPLICATIONS, SMALL_PROBLEM = 128, 24  # past this many pairs, a quarter of the replications
 ROUGH_KS, ROUGH_REPLICATIONS = (1, 5, 30), 16
 PROBLEMS = (gallery.twin(), gallery.tilted_twin(), gallery.kakade(), gallery.grid())
 
@@ -40,11 +40,7 @@ class MapNumbers(WithAnswer):
 
 def rough_cells(problem: Problem, base: Settings, budget: float, seed: int) -> list[list[Score]]:
     grid = [[replace(base, K=K, alpha=alpha) for alpha in step_sizes(problem)[1::3]] for K in ROUGH_KS]
-    return [[score(problem, each, budget, ROUGH_REPLICATIONS, seed) for each in row] for row in grid]
-
-
-def start_and_best(problem: Problem) -> tuple[float, float]:
-    return exact(problem).eta, best_in_box(problem).eta
+    return [scores(problem, row, budget, ROUGH_REPLICATIONS, seed) for row in grid]
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class ReuseMapView(AnswerView[MapNumbers]):
     problem: Problem = field(default_factory=gallery.twin)
     settings: Settings = field(default_factory=Settings)
     budget: float = 4800
-    replications: int = 128
+    replications: int | None = None  # None suits them to the problem's size
     seed: int = 0
 
     exercise = "tuned_returns"
@@ -66,13 +62,15 @@ class ReuseMapView(AnswerView[MapNumbers]):
 
     def __post_init__(self) -> None:
         check_problem(self.problem)
-        checks.whole("replications", self.replications, 2)
+        if self.replications is not None:
+            checks.whole("replications", self.replications, 2)
         if self.settings.trust_region:
             raise ValueError("This map varies α, which plays no part once there is a trust_region.")
 
     def compute(self, effort: Effort) -> MapNumbers:
-        job, ends = (self.problem, self.settings, self.budget), remembered(start_and_best, self.problem)
-        contest = effort.extra(hold_contest, *job, self.replications, self.seed)
+        job, ends = (self.problem, self.settings, self.budget), start_and_best(self.problem)
+        usual = REPLICATIONS if self.problem.mdp.R.size <= SMALL_PROBLEM else REPLICATIONS // 4
+        contest = effort.extra(hold_contest, *job, self.replications or usual, self.seed)
         if contest is None:
             return MapNumbers(remembered(rough_cells, *job, self.seed), None, *ends)
         return MapNumbers(contest.cells, contest, *ends)

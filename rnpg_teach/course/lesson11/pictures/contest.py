@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 from matplotlib.axes import Axes
 
-from rnpg_teach.algorithm.settings import Settings
-from rnpg_teach.analysis.joint_tuning import Candidates, Tuned, newest_only, tune_jointly
+from rnpg_teach.analysis.joint_tuning import Candidates, Progress, tune_jointly
 from rnpg_teach.analysis.tuning import step_length
 from rnpg_teach.model import checks, gallery
 from rnpg_teach.model.numerals import number
@@ -19,32 +18,24 @@ from rnpg_teach.views.panel import Axis, Panel
 from rnpg_teach.views.style import ACCENT, NOTE, Look, band, k_colour, points
 from rnpg_teach.views.view import Row, View
 
+from ..agents import ALONE, CRITIC, METHODS, WHOLE, entrant
 from ..problems import random_problem, river, tabular
 
-AGENT = Settings(K=1, weights="policy", advantage="critic")
-ALONE, CRITIC, WHOLE = "no reuse", "critic reuses", "both reuse"
-WINDOWS = {ALONE: AGENT, CRITIC: replace(AGENT, K=2, weights=newest_only), WHOLE: replace(AGENT, K=2)}
 LOOKS: dict[str, Look] = {
     ALONE: {"color": k_colour(1), "marker": "o"},
     CRITIC: {"color": ACCENT, "marker": "^"},
     WHOLE: {"color": k_colour(MAX_K), "marker": "s"},
-}
-METHODS: dict[str, Look] = {
-    "PG": {"fisher": "none"},
-    "NPG": {},
-    "TRPO": {"trust_region": 0.01},
-    "PPO": {"fisher": "none", "update": "ppo"},
 }
 WIDE = Candidates()
 SEARCHES = {"wide": WIDE, "narrow": replace(WIDE, alphas=WIDE.alphas[:6], dampings=WIDE.dampings[1:])}
 SMALL_GAP = 0.05  # the axis reaches at least this far, so that a tiny gap looks tiny
 GAP = "share of the gap left (lower is better)"
 
-Results = dict[tuple[str, str], Tuned]  # by method and window; empty while the tuning is under way
+Results = dict[tuple[str, str], Progress]  # by method and window; empty while the tuning is under way
 
 
-def tuned(problem: Problem, method: str, window: str, draws: int, search: str, seed: int) -> Tuned:
-    return tune_jointly(problem, replace(WINDOWS[window], **METHODS[method]), draws, SEARCHES[search], seed)
+def tuned(problem: Problem, method: str, window: str, draws: int, search: str, seed: int) -> Progress:
+    return tune_jointly(problem, SEARCHES[search].of(entrant(method, window), draws), draws, seed)
 
 
 @dataclass(frozen=True)
@@ -88,7 +79,7 @@ class _Tournament(View[Results]):
             for window in self.windows
             for method in self.methods
         }
-        ready = {entrant: result for entrant, result in found.items() if result is not None}
+        ready = {who: result for who, result in found.items() if result is not None}
         return ready if len(ready) == len(found) else {}
 
     def rows(self, numbers: Results) -> list[Row]:
@@ -191,7 +182,7 @@ class MethodsView(_Tournament):
         )
 
 
-def _written(result: Tuned) -> str:
+def _written(result: Progress) -> str:
     return f"{abs(result.gap[-1]):.3f}\u00a0±\u00a0{result.error[-1]:.3f}"
 
 
@@ -202,7 +193,7 @@ def _bars_panel(title: str, names: tuple[str, ...], results: Results) -> Panel:
     )
 
 
-def _draw_bar(ax: Axes, place: int, result: Tuned, look: Look) -> None:
+def _draw_bar(ax: Axes, place: int, result: Progress, look: Look) -> None:
     settings, gap, error = result.settings, result.gap[-1], result.error[-1]
     ax.bar(place, gap, 0.55, color=look["color"], alpha=0.3)
     points(ax, [place], [gap], [error], least=0, **look)

@@ -1,21 +1,20 @@
 """The rules in steered runs, each at its own best step size, beside no reuse at all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from rnpg_teach.algorithm.run import run, standard_error
+from rnpg_teach.algorithm.run import standard_error
 from rnpg_teach.algorithm.settings import Settings
 from rnpg_teach.analysis.cache import remembered
+from rnpg_teach.analysis.race import final_returns, share_left
 from rnpg_teach.course.stage import OnAnyProblem
 from rnpg_teach.model import checks
 from rnpg_teach.model.checks import Array
-from rnpg_teach.model.exact import exact
 from rnpg_teach.model.numerals import number, with_error
-from rnpg_teach.model.optimum import best_in_box
 from rnpg_teach.model.problem import Problem
 from rnpg_teach.views.controls import Control, Slider
 from rnpg_teach.views.effort import Effort
@@ -25,7 +24,7 @@ from rnpg_teach.views.view import Row, View, tabulate
 
 from .rules import LOOKS, RATIO, RULES
 
-STEPS, TUNING_RUNS, SCORING_RUNS = 30, 1024, 8192
+STEPS, TUNING_RUNS, SCORING_RUNS = 30, 768, 4096
 # Finer than the α slider, whose stops straddle VNPG's narrow optimum and would flatter every rule.
 ALPHAS = 0.025 * 2 ** (np.arange(13) / 2)
 VNPG = "VNPG"
@@ -45,24 +44,20 @@ class Result:
     error: float
 
 
-def climb_left(problem: Problem, settings: Settings, replications: int, seed: int) -> tuple[float, float]:
-    """The mean over runs, and its standard error."""
-    best, start = remembered(best_in_box, problem).eta, exact(problem).eta
-    if not best - start > 1e-11 * abs(start):
-        raise ValueError("The policy starts at the best there is, so there is no climb to compare rules on.")
-    ends = run(problem, settings, steps=STEPS, replications=replications, seed=seed).eta[:, -1]
-    shares = (best - ends) / (best - start)
-    return float(shares.mean()), float(standard_error(shares))
-
-
 def compete(
     problem: Problem, settings: Settings, alphas: tuple[float, ...], runs: tuple[int, int], seed: int
 ) -> Result:
-    tried = [climb_left(problem, replace(settings, alpha=alpha), runs[0], seed + 1) for alpha in alphas]
-    tuning, errors = np.array(tried).T
+    """`runs` are those of each α as it is tried, and those of the best as it is scored."""
+
+    def climb_left(alphas: Sequence[float], replications: int, seed: int) -> tuple[Array, Array]:
+        rivals = [replace(settings, alpha=alpha) for alpha in alphas]
+        shares = share_left(problem, final_returns(problem, rivals, STEPS, replications, seed))
+        return shares.mean(1), standard_error(shares.T)
+
+    tuning, tuning_error = climb_left(alphas, runs[0], seed + 1)
     alpha = alphas[tuning.argmin()]
-    score = climb_left(problem, replace(settings, alpha=alpha), runs[1], seed)
-    return Result(np.array(alphas), tuning, errors, alpha, *score)
+    left, error = climb_left([alpha], runs[1], seed)
+    return Result(np.array(alphas), tuning, tuning_error, alpha, left.item(), error.item())
 
 
 @dataclass(frozen=True)

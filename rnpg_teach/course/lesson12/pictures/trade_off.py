@@ -26,7 +26,7 @@ from rnpg_teach.views.view import Row
 from .rules import LOOKS, PATH_CONTROLS, RATIO, RULES, StraightPath
 
 BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
-REDRAWS = 4096
+REDRAWS, SMALL_BATCH = 4096, 8  # a larger batch costs more and has lighter tails, so it is redrawn less
 RELATIVE = "error, as a multiple of the ratio's"
 
 
@@ -57,9 +57,10 @@ class TradeOffView(StraightPath, AnswerView[TradeOffNumbers]):
         checks.whole("B", self.B, 1, BATCH_SIZES[-1])
 
     def compute(self, effort: Effort) -> TradeOffNumbers:
-        path, redraws = StraightPath(self.K, self.travel), effort.allow(REDRAWS, 128)
+        path = StraightPath(self.K, self.travel)
 
         def each_rule(B: int) -> dict[str, FrozenError]:
+            redraws = effort.allow(max(REDRAWS * SMALL_BATCH // max(B, SMALL_BATCH), 512), 128)
             return {
                 name: remembered(measure, path, replace(rule, B=B), redraws, self.seed)
                 for name, rule in RULES.items()
