@@ -16,7 +16,8 @@ from .cache import remembered
 from .limit_covariance import Scatter, scatter
 
 RECOVERIES = 3  # after this many recovery times, the variance is within e⁻⁶ of where it settles
-SHORT = 0.003  # the share of its distance from θ* that a short step removes
+# The most that a short step removes of the distance from θ*: where the pull is weakest, and where strongest.
+SHORT = 0.006, 0.06
 MOMENTS_IN_A_RECOVERY = 3
 
 
@@ -25,20 +26,21 @@ def limit_of(problem: Problem, settings: Settings) -> Scatter:
     return remembered(scatter, problem, replace(settings, alpha=1.0, decay=0.0))
 
 
-def slowest_pull(limit: Scatter) -> float:
-    """λ: the rate at which θ returns to θ*, in the direction in which that takes longest."""
-    return float(-np.linalg.eigvals(limit.jacobian).real.max())
+def pulls(limit: Scatter) -> Array:
+    """λ[direction]: the rates at which θ returns to θ*."""
+    return -np.linalg.eigvals(limit.jacobian).real
 
 
 def with_short_steps(problem: Problem, settings: Settings) -> Settings:
-    """With the α that makes the recovery take the same number of steps, however hard the pull."""
-    return replace(settings, alpha=float(f"{SHORT / slowest_pull(limit_of(problem, settings)):.1g}"))
+    """With about the longest α at which the limit still holds, since the runs then settle soonest."""
+    rates = pulls(limit_of(problem, settings))
+    return replace(settings, alpha=float(f"{min(SHORT[0] / rates.min(), SHORT[1] / rates.max()):.1g}"))
 
 
 def settled(problem: Problem, settings: Settings, replications: int, seed: int, moments: int = 1) -> Array:
     """θ[r, t, i], once the scatter has built up and the first, short windows are forgotten."""
     limit = limit_of(problem, settings)
-    recovery = 1 / (slowest_pull(limit) * settings.alpha)
+    recovery = 1 / (pulls(limit).min() * settings.alpha)
     first, gap = math.ceil(RECOVERIES * (recovery + settings.K)), math.ceil(recovery / MOMENTS_IN_A_RECOVERY)
     kept = range(first, first + gap * moments, gap)
     theta = np.empty((replications, moments, problem.size))

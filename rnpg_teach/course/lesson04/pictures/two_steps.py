@@ -36,7 +36,7 @@ from rnpg_teach.views.style import (
 from rnpg_teach.views.view import Row, tabulate
 
 ALPHAS = np.arange(21) / 10_000  # short of where a first step would reach the box
-SIMULATED = ALPHAS[4::4]
+SIMULATED, REPLICATIONS = ALPHAS[4::4], 2**15
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class TwoStepsView(OnAnyProblem, AnswerView[TwoStepsNumbers]):
 
     def compute(self, effort: Effort) -> TwoStepsNumbers:
         problem, pace = self.problem, self.pace
-        runs = effort.allow(self.runs(Settings(B=1), 1, 2**17), 2**13)
+        runs = effort.allow(self.runs(Settings(B=1), 1, REPLICATIONS), 2**11)
         return TwoStepsNumbers(
             now=remembered(outcomes, problem, pace * self.alpha),
             curve=np.array([remembered(outcomes, problem, alpha).bias for alpha in pace * ALPHAS]),

@@ -18,7 +18,7 @@ from rnpg_teach.views.panel import Axis, Panel
 from rnpg_teach.views.style import ACCENT, INK, k_colour, key, length_or_bound, points
 from rnpg_teach.views.view import Row, View
 
-STEPS, REPLICATIONS = 512, 512
+STEPS, REPLICATIONS = 512, 256
 WINDOWS = range(2, 21)  # at K = 1 there is no bias to draw
 STOPS = 2 ** np.arange(1, STEPS.bit_length())  # bin j holds STOPS[j] / 2 ≤ n < STOPS[j]
 

@@ -23,7 +23,7 @@ from rnpg_teach.views.panel import Axis, Panel
 from rnpg_teach.views.style import EXACT, band, k_colour, k_name, parameter_name
 from rnpg_teach.views.view import Row, View, tabulate
 
-STEPS, REPLICATIONS = 40, 128
+STEPS, REPLICATIONS = 40, 64
 MODEL_FREE = Settings(K=2, B=128, alpha=0.2, weights="policy", advantage="rollout")
 
 

@@ -23,6 +23,7 @@ from rnpg_teach.views.view import Row
 
 KS = tuple(K for K, _ in K_TICKS)
 REPLICATIONS = 256
+SPAN = 0.5  # the least that a run lasts on the ODE's clock: four recovery times
 SHORT_STEPS = Settings(K=10, B=4, alpha=0.001, fisher="exact")
 
 
@@ -30,7 +31,7 @@ SHORT_STEPS = Settings(K=10, B=4, alpha=0.001, fisher="exact")
 class Scatter:
     value: float  # E[(θ − θ*)²] / α
     error: float
-    path: Array  # [n]: θ − θ* in one replication, over the last unit of the ODE's time
+    path: Array  # [n]: θ − θ* in one replication, over the last SPAN
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ class ScatterNumbers(WithAnswer):
 
 
 def measure(settings: Settings, replications: int) -> Scatter:
-    problem, unit = summit().problem, round(1 / settings.alpha)
-    steps = unit + 3 * MAX_K  # its first half fills the window and lets the scatter build up
+    problem, span = summit().problem, round(SPAN / settings.alpha)
+    steps = max(span, 4 * MAX_K)  # its first half fills the window and lets the scatter build up
     away = run(problem, settings, steps=steps, replications=replications).theta[:, :, 0] - problem.theta0
     each = np.mean(away[:, steps // 2 :] ** 2, axis=1) / settings.alpha
-    return Scatter(float(each.mean()), float(standard_error(each)), away[0, -unit - 1 :].copy())
+    return Scatter(float(each.mean()), float(standard_error(each)), away[0, -span - 1 :].copy())
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class ScatterView(AnswerView[ScatterNumbers]):
         scatter = Axis("scatter / α", 2.5, 2000, log=True, ticks=ticks)
         return (
             Panel("Scatter at the optimum of corridor", window_axis(), scatter),
-            Panel("One run at rest", Axis("the ODE's time, nα", 0, 1), Axis("θ − θ*", -1.5, 1.5)),
+            Panel("One run at rest", Axis("the ODE's time, nα", 0, SPAN), Axis("θ − θ*", -1.5, 1.5)),
         )
 
     def draw(self, left: Axes, right: Axes, numbers: ScatterNumbers) -> None:

@@ -24,7 +24,7 @@ from rnpg_teach.views.view import Row, View, tabulate
 
 from ..cliff import cliff_walking
 
-STEPS, REPLICATIONS = 60, 256
+STEPS, REPLICATIONS = 60, 128
 STARTS = {"start": "at the start", "anywhere": "anywhere"}
 
 

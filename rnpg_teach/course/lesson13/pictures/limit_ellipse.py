@@ -22,7 +22,7 @@ from rnpg_teach.views.panel import AXES_HEIGHT, AXES_WIDTH, Axis, Panel
 from rnpg_teach.views.style import EXACT, MUTED, YOURS, k_colour, key, method_and_k
 from rnpg_teach.views.view import Row, tabulate
 
-REPLICATIONS = 1500
+REPLICATIONS = 1000
 OPENING = Settings(K=1, B=8, fisher="none")
 RADIUS = 2  # of each ellipse, in standard deviations
 ARROW_TIME = 0.25  # an arrow shows how far the pull alone moves u in this time

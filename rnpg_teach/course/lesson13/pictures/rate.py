@@ -20,7 +20,7 @@ from rnpg_teach.views.panel import Axis, Panel
 from rnpg_teach.views.style import EXACT, GUIDE, band, k_colour, k_name
 from rnpg_teach.views.view import Row, View, tabulate
 
-STEPS, REPLICATIONS = 1500, 500
+STEPS, REPLICATIONS = 600, 500
 OPENING = Settings(K=1, B=64, alpha=0.02, decay=0.5, fisher="exact")
 SHOWN = np.unique(np.geomspace(1, STEPS, 60).round().astype(int))  # iterations
 
