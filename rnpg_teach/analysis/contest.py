@@ -53,7 +53,7 @@ def scores(
 
 
 def hold_contest(problem: Problem, base: Settings, budget: float, replications: int, seed: int) -> Contest:
-    """Choosing α takes half as many replications as a score: where it errs, little is lost."""
+    """Tuning gets half the replications: it can only confuse step sizes that do about as well."""
 
     def tune(rivals: Sequence[Settings]) -> list[float]:
         return [each.eta for each in scores(problem, rivals, budget, max(replications // 2, 2), seed + 1)]

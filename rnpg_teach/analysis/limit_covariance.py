@@ -9,7 +9,6 @@ Axes: c is a class of pairs, o an outcome of the draws, and i and j are paramete
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -67,13 +66,17 @@ def scatter(problem: Problem, settings: Settings, *, seed: int = 0) -> Scatter:
         counts = rng.multinomial(draws, chance, samples).T
         return counts, -np.log(chance) @ counts
 
+    def one_group(near: Array) -> tuple[Array, Array, Array, Array]:
+        """θ*, C, J and Q from one set of outcomes, which stays fixed so that Newton's method can settle."""
+        outcomes = sampled(near)
+        theta, J = _settle(problem, settings, near, lambda theta: outcomes, 1e-5)
+        Q = sum(sampled_lags(Draws(problem, settings, theta), samples, rng), np.zeros(()))
+        return theta, _lyapunov(J, Q), J, (Q + Q.T) / 2
+
     start, groups = _settle(problem, settings, start, sampled, 0.1)[0], []
     with progress("scatter") as report:
         for group in range(GROUPS):
-            outcomes = sampled(start)
-            theta, J = _settle(problem, settings, start, partial(_the_same, outcomes), 1e-5)
-            Q = sum(sampled_lags(Draws(problem, settings, theta), samples, rng), np.zeros(()))
-            groups.append((theta, _lyapunov(J, Q), J, (Q + Q.T) / 2))
+            groups.append(one_group(start))
             report((group + 1) / GROUPS)
     theta, C, J, Q = map(np.array, zip(*groups, strict=True))
     return Scatter(theta.mean(0), C.mean(0), J.mean(0), Q.mean(0), standard_error(theta), standard_error(C))
@@ -133,10 +136,6 @@ def _settle(
         if size < 1e-7 and not pulls_back:
             break
     raise ValueError(f"{NO_LIMIT}: no point near the best one pulls θ back from every side.")
-
-
-def _the_same(outcomes: tuple[Array, Array], theta: Array) -> tuple[Array, Array]:
-    return outcomes
 
 
 def _lyapunov(J: Array, Q: Array) -> Array:

@@ -29,10 +29,11 @@ class Split:
     summed: dict[str, Norm]
 
 
-def split(problem: Problem, settings: Settings, steps: int, replications: int) -> Split:
+def split(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Split:
     """`steps` is a power of two."""
     stops = 2 ** np.arange(1, steps.bit_length())
     alphas = settings.step_sizes(steps)
+    # `quiet` is the error less its control variate: it has the same mean, and far less noise.
     gradient, error, quiet = np.empty((3, steps, problem.size, replications))
 
     def natural(truth: Truth, gradient: Array) -> Array:
@@ -41,16 +42,22 @@ def split(problem: Problem, settings: Settings, steps: int, replications: int) -
     def natural_error(estimate: Estimate) -> Array:
         return natural(estimate.truth, estimate.gradient - estimate.truth.gradient)
 
-    for rows, step in Experiment(problem, settings, steps, replications, 0).watch("split"):
+    for rows, step in Experiment(problem, settings, steps, replications, seed).watch("split"):
         if (n := step.n) == 0:
             own_errors = ControlVariate(settings, natural_error)  # each batch under its own M
         gradient[n, :, rows] = alphas[n] * natural(step.truth, step.truth.gradient)
         error[n, :, rows] = alphas[n] * natural_error(step.estimate)
         quiet[n, :, rows] = error[n, :, rows] - alphas[n] * own_errors.at(step)
     parts = {"natural gradient": gradient, "noise": error - quiet.mean(-1, keepdims=True)}
-    each = {name: _mean(_binned(np.linalg.norm(part, axis=1))) for name, part in parts.items()}
-    summed = {name: _mean(np.linalg.norm(part.cumsum(0)[stops - 1], axis=1)) for name, part in parts.items()}
-    each["bias"], summed["bias"] = _mean(_binned(quiet)), _mean(quiet.cumsum(0)[stops - 1])
+    each = {name: _length_of_mean(_binned(np.linalg.norm(part, axis=1))) for name, part in parts.items()}
+    summed = {
+        name: _length_of_mean(np.linalg.norm(part.cumsum(0)[stops - 1], axis=1))
+        for name, part in parts.items()
+    }
+    each["bias"], summed["bias"] = (
+        _length_of_mean(_binned(quiet)),
+        _length_of_mean(quiet.cumsum(0)[stops - 1]),
+    )
     return Split(each, summed)
 
 
@@ -60,7 +67,7 @@ def _binned(values: Array) -> Array:
     )
 
 
-def _mean(samples: Array) -> Norm:
-    """The length of the mean of samples[j, ..., r]."""
+def _length_of_mean(samples: Array) -> Norm:
+    """Of samples[j, ..., r], over r."""
     by_replication = np.moveaxis(samples.reshape(len(samples), -1, samples.shape[-1]), -1, 0)
     return Norm.of(by_replication.mean(0), standard_error(by_replication))

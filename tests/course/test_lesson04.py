@@ -8,7 +8,6 @@ from prose import Prose
 
 import rnpg_teach as rt
 from rnpg_teach.algorithm.experiment import Experiment
-from rnpg_teach.analysis import update_split
 from rnpg_teach.analysis.bias_law import pair_terms
 from rnpg_teach.analysis.update_split import split
 from rnpg_teach.course import Yours
@@ -17,18 +16,12 @@ from rnpg_teach.course.lesson04.exercises import check
 from rnpg_teach.course.lesson04.pictures.bias_slope import ALPHAS, SlopeView
 from rnpg_teach.course.lesson04.pictures.steered_path import SteeringView
 from rnpg_teach.course.lesson04.pictures.two_steps import TwoStepsView
-from rnpg_teach.course.lesson04.pictures.update_split import REPLICATIONS, STEPS, SplitView
+from rnpg_teach.course.lesson04.pictures.update_split import STEPS, SplitView
 from rnpg_teach.views import BiasView
 
 TWIN = rt.gallery.twin()
 says = Prose("04")
 each_seed = pytest.mark.parametrize("seed", [0, 1])  # the pictures use the first
-
-
-def split_on(seed, view, monkeypatch):
-    """The view's numbers, from another seed."""
-    monkeypatch.setattr(update_split, "Experiment", lambda *given: Experiment(*given[:-1], seed))
-    return split(view.problem, view.settings, STEPS, REPLICATIONS)
 
 
 @each_seed
@@ -187,9 +180,9 @@ def test_the_law_holds_for_short_steps_and_fails_for_long_ones():
 
 
 @each_seed
-def test_a_constant_step_keeps_the_bias_and_it_adds_up(seed, monkeypatch):
+def test_a_constant_step_keeps_the_bias_and_it_adds_up(seed):
     assert SplitView().settings.decay == 0
-    numbers = split_on(seed, SplitView(), monkeypatch)
+    numbers = SplitView(seed=seed).numbers()
     each, summed = ({name: norm.value for name, norm in parts.items()} for parts in vars(numbers).values())
     says("noise is about # times its bias", each["noise"][-1] / each["bias"][-1], within=8)
     says("Summed over # steps", STEPS)
@@ -204,12 +197,12 @@ def test_the_split_refuses_a_window_without_bias():
 
 
 @each_seed
-def test_with_decay_only_the_natural_gradient_keeps_adding_up(seed, monkeypatch):
-    view = SplitView(decay=0.6)
+def test_with_decay_only_the_natural_gradient_keeps_adding_up(seed):
+    view = SplitView(decay=0.6, seed=seed)
     assert view.decay in view.control("decay").values
     says("raise the decay to #.", view.decay)
     says("With a decay of # it does fade", view.decay)
-    numbers = split_on(seed, view, monkeypatch)
+    numbers = view.numbers()
     growth = {name: norm.value[-1] / norm.value[-2] for name, norm in numbers.summed.items()}
     assert growth["natural gradient"] > 1.25
     assert max(growth["noise"], growth["bias"]) < 1.06
@@ -219,7 +212,7 @@ def test_with_decay_only_the_natural_gradient_keeps_adding_up(seed, monkeypatch)
 
 def test_the_splits_bias_obeys_the_first_order_law():
     settings = rt.Settings(K=5, B=8, alpha=1e-6, fisher="exact")
-    parts, M = split(TWIN, settings, 512, 256), np.linalg.inv(rt.exact(TWIN).fisher + 0.01 * np.eye(2))
+    parts, M = split(TWIN, settings, 512, 256, 0), np.linalg.inv(rt.exact(TWIN).fisher + 0.01 * np.eye(2))
     assert parts.each["natural gradient"].value[0] == pytest.approx(
         1e-6 * np.linalg.norm(M @ rt.exact(TWIN).gradient), rel=1e-3
     )

@@ -12,12 +12,12 @@ from prose import Prose
 import rnpg_teach as rt
 from rnpg_teach.algorithm.experiment import Experiment
 from rnpg_teach.analysis.contest import ALPHAS, KS, scores
-from rnpg_teach.analysis.scatter import summit, window_factor
 from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson07.exercises import check, iteration_cost, scatter, tuned_returns
 from rnpg_teach.course.lesson07.pictures.overshoot import MODEL_FREE, REPLICATIONS, STEPS, OvershootView
 from rnpg_teach.course.lesson07.pictures.reuse_map import ReuseMapView
 from rnpg_teach.course.lesson07.pictures.scatter import SHORT_STEPS, ScatterView
+from rnpg_teach.course.lesson07.summit import summit, window_factor
 from rnpg_teach.views.canvas import render
 
 TWIN, GRID = rt.gallery.twin(), rt.gallery.grid()

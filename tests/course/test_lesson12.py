@@ -121,7 +121,7 @@ def test_the_bias_of_normalised_weights_fades(seed):
 @pytest.mark.parametrize("travel", [0.1, 1.0, 1.5])
 def test_the_mixture_is_unbiased_bounded_and_no_noisier(K, travel):
     path = StraightPath(K, travel)
-    mixture, ratio = (frozen_error(TWIN, RULES[name], path.window, 2, 0) for name in ("mixture", RATIO))
+    mixture, ratio = (frozen_error(TWIN, RULES[name], path.window) for name in ("mixture", RATIO))
     assert mixture.squared_bias == ratio.squared_bias == 0
     assert mixture.variance < ratio.variance
 
@@ -224,7 +224,7 @@ def test_damping_is_what_holds_kakade_back(seed):
 
 def test_weights_of_zero_have_no_error_at_the_summit():
     window = np.linspace(TWIN.theta0, rt.best_in_box(TWIN).theta, 20)
-    assert frozen_error(TWIN, rt.Settings(weights=lambda window: 0 * window.d), window, 2, 0).total < 1e-10
+    assert frozen_error(TWIN, rt.Settings(weights=lambda window: 0 * window.d), window).total < 1e-10
 
 
 def test_on_paper():

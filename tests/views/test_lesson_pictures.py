@@ -2,8 +2,8 @@
 
 from functools import partial
 
-import nbformat
 import pytest
+from lessons import pictures_of
 from pictures import cut_off, laid_out, sparse_mdp, unmarked
 
 import rnpg_teach as rt
@@ -21,28 +21,21 @@ from rnpg_teach.course.lesson07.pictures.overshoot import OvershootView
 from rnpg_teach.course.lesson07.pictures.reuse_map import ReuseMapView
 from rnpg_teach.course.lesson08.pictures.line_search import LineSearchView
 from rnpg_teach.course.lesson08.pictures.shortcuts import ShortcutsView
-from rnpg_teach.course.solved import exercises_of, lessons, solved
+from rnpg_teach.course.solved import lessons
 from rnpg_teach.course.yours import every_exercise
 from rnpg_teach.launch.notebooks import shipped_notebooks
 
 
-def pictures_of(lesson, monkeypatch):
-    views = []
-
-    def explore(view, *names, guess=(), **narrowed):
-        stops = {name: view.control(name).values for name in names} | narrowed
-        views.extend([view, *(view.but(**{name: stops[name][end]}) for name in stops for end in (0, -1))])
-
-    monkeypatch.chdir(lesson.parent)
-    monkeypatch.setattr("rnpg_teach.app.explore", explore)
-    notebook = solved(nbformat.read(lesson, 4), exercises_of(lesson))
-    exec("\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code"), {})
-    return list(dict.fromkeys(views))
+def opening_and_ends(shown):
+    yield shown.view
+    for name, control in shown.controls.items():
+        yield from (shown.view.but(**{name: control.values[end]}) for end in (0, -1))
 
 
 @pytest.mark.parametrize("lesson", lessons(shipped_notebooks()), ids=lambda path: path.stem)
-def test_nothing_leaves_the_axes_unmarked_and_no_legend_is_cut(lesson, monkeypatch):
-    views = [view for view in pictures_of(lesson, monkeypatch) if getattr(view, "replications", 0) <= 2048]
+def test_nothing_leaves_the_axes_unmarked_and_no_legend_is_cut(lesson):
+    every = dict.fromkeys(view for shown in pictures_of(lesson) for view in opening_and_ends(shown))
+    views = [view for view in every if (getattr(view, "replications", None) or 0) <= 2048]
     assert views
     for view in views:
         figure = laid_out(view)

@@ -7,14 +7,15 @@ from typing import ClassVar
 import numpy as np
 from matplotlib.axes import Axes
 
-from rnpg_teach.algorithm.experiment import Experiment
 from rnpg_teach.algorithm.settings import Settings
 from rnpg_teach.algorithm.window import TINY
 from rnpg_teach.analysis.cache import remembered
+from rnpg_teach.analysis.trace import trace
 from rnpg_teach.course.answer import Answer, AnswerView, WithAnswer
 from rnpg_teach.course.stage import Ground, OnAnyProblem, pairs_of
 from rnpg_teach.model import checks
 from rnpg_teach.model.checks import Array
+from rnpg_teach.model.exact import Truth
 from rnpg_teach.model.numerals import number
 from rnpg_teach.model.problem import Problem
 from rnpg_teach.views.controls import Control, Slider
@@ -44,13 +45,14 @@ class WindowNumbers(WithAnswer):
 
 def record(problem: Problem, settings: Settings, seed: int) -> Record:
     """With a spare batch at the end, for an answer that draws after its last step as the paper does."""
-    steps = [step for _, step in Experiment(problem, settings, STEPS + 1, 1, seed).watch("window")]
-    directions = np.array([step.truth.natural_gradient(settings.damping)[:, 0] for step in steps])
+    steps = trace(problem, settings, steps=STEPS + 1, seed=seed)
+    theta = np.array([step.theta for step in steps])
+    truth = Truth(problem, theta.T)
     return Record(
-        theta=np.array([step.truth.theta[:, 0] for step in steps]),
-        counts=np.rint([settings.B * step.batch.share.ravel() for step in steps]).astype(int),
-        occupancy=np.array([step.truth.occupancy.ravel() for step in steps]),
-        exact_step=settings.alpha * directions,
+        theta,
+        counts=np.array([step.counts.ravel() for step in steps]),
+        occupancy=truth.occupancy.reshape(-1, len(steps)).T,
+        exact_step=settings.alpha * truth.natural_gradient(settings.damping).T,
     )
 
 

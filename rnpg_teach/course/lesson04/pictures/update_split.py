@@ -27,6 +27,7 @@ STOPS = 2 ** np.arange(1, STEPS.bit_length())  # bin j holds STOPS[j] / 2 ≤ n 
 class SplitView(OnAnyProblem, View[Split]):
     decay: float = 0.0
     K: int = 5
+    seed: int = 0
 
     controls: ClassVar[Mapping[str, Control]] = {"K": Slider("Window K", WINDOWS)}
 
@@ -39,13 +40,8 @@ class SplitView(OnAnyProblem, View[Split]):
         return self.fitted(Settings(K=self.K, B=8, alpha=0.02, decay=self.decay, fisher="exact"))
 
     def compute(self, effort: Effort) -> Split:
-        return remembered(
-            split,
-            self.problem,
-            self.settings,
-            STEPS,
-            effort.allow(self.runs(self.settings, STEPS, REPLICATIONS), 32),
-        )
+        runs = effort.allow(self.runs(self.settings, STEPS, REPLICATIONS), 32)
+        return remembered(split, self.problem, self.settings, STEPS, runs, self.seed)
 
     def panels(self, numbers: Split) -> tuple[Panel, Panel]:
         iterations = Axis(

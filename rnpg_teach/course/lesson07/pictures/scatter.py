@@ -11,7 +11,6 @@ from rnpg_teach.algorithm.run import run, standard_error
 from rnpg_teach.algorithm.settings import Settings
 from rnpg_teach.analysis.cache import remembered
 from rnpg_teach.analysis.ladder import ladder
-from rnpg_teach.analysis.scatter import summit, window_factor
 from rnpg_teach.course.answer import Answer, AnswerView, WithAnswer
 from rnpg_teach.model.checks import Array
 from rnpg_teach.model.numerals import number, with_error
@@ -20,6 +19,8 @@ from rnpg_teach.views.effort import Effort
 from rnpg_teach.views.panel import Axis, Panel, window_axis
 from rnpg_teach.views.style import EXACT, GUIDE, K_TICKS, YOURS_HOLLOW, k_colour, k_name, mark_k, points
 from rnpg_teach.views.view import Row
+
+from ..summit import summit, window_factor
 
 KS = tuple(K for K, _ in K_TICKS)
 REPLICATIONS = 256

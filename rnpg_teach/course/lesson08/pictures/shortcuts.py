@@ -13,10 +13,10 @@ from rnpg_teach.algorithm.settings import Settings
 from rnpg_teach.algorithm.trust_region import TrustRegion
 from rnpg_teach.analysis.cache import remembered
 from rnpg_teach.analysis.formula_weights import weights_before_drawing
+from rnpg_teach.analysis.frozen_error import FrozenError, frozen_error
 from rnpg_teach.analysis.ode import exact_npg
 from rnpg_teach.analysis.scales import leading
 from rnpg_teach.analysis.simulated_variance import redraw_window
-from rnpg_teach.analysis.variance import exact_variances
 from rnpg_teach.course.answer import Answer, AnswerView, WithAnswer
 from rnpg_teach.course.stage import OnAnyProblem
 from rnpg_teach.model import checks
@@ -42,18 +42,9 @@ SHORTCUTS = {
 
 
 @dataclass(frozen=True)
-class Cost:
-    """Exact, for one shortcut."""
-
-    mean: Array  # E[ĝ] as [i]
-    bias: float  # ‖E[ĝ] − ∇η‖
-    noise: float  # the root of the trace of the frozen-path variance
-
-
-@dataclass(frozen=True)
 class ShortcutNumbers(WithAnswer):
     gradient: Array
-    costs: dict[str, Cost]
+    costs: dict[str, FrozenError]
     draws: Array  # ĝ[r, i]
     reach: float  # how far from ∇η the draws may fall, at any K
 
@@ -67,13 +58,9 @@ def _climb(problem: Problem) -> Array:
     return exact_npg(problem, np.ones(LONGEST - 1), Settings().damping, TrustRegion(DELTA))
 
 
-def cost(problem: Problem, settings: Settings) -> Cost:
-    window = frozen_path(problem)[-settings.K :]
-    covariance = exact_variances(problem, settings, window, [len(window)])[0]["frozen_path"]
-    mean = covariance.means.mean(1)
-    bias = float(np.linalg.norm(mean - exact(problem, window[-1]).gradient))
-    noise = covariance.total**0.5
-    return Cost(mean, bias * (bias > 1e-10 * noise), noise)  # so that rounding reads as 0
+def cost(problem: Problem, settings: Settings) -> FrozenError:
+    """It is exact for every shortcut."""
+    return frozen_error(problem, settings, frozen_path(problem)[-settings.K :])
 
 
 def redraw(problem: Problem, settings: Settings, replications: int) -> Array:

@@ -1,6 +1,6 @@
 """What a critic learns from one window drawn at θ0, and the bias that it gives ĝ over many windows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,7 +38,7 @@ class CriticNumbers(WithAnswer):
 
 def bias_length(problem: Problem, draws: int, replications: int, seed: int) -> tuple[float, float]:
     """While θ rests, a window of batches is the same as one batch of all their draws."""
-    settings = Settings(K=1, B=draws, advantage="critic")
+    settings = replace(SETTINGS, B=draws)
     length = bias(problem, settings, steps=1, replications=replications, seed=seed).gradient_norm
     return float(length.value[0]), float(length.error[0])
 

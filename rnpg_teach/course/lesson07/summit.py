@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from ..algorithm.settings import Settings
-from ..model import gallery
-from ..model.checks import Array
-from ..model.exact import exact
-from ..model.optimum import best_in_box
-from ..model.problem import Problem
-from .variance import variance
+from rnpg_teach.algorithm.settings import Settings
+from rnpg_teach.analysis.variance import variance
+from rnpg_teach.model import gallery
+from rnpg_teach.model.checks import Array
+from rnpg_teach.model.exact import exact
+from rnpg_teach.model.optimum import best_in_box
+from rnpg_teach.model.problem import Problem
 
 
 @dataclass(frozen=True)
