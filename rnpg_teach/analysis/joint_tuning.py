@@ -20,9 +20,9 @@ from .race import final_returns, share_left
 from .tuning import with_length
 
 ROUNDS = ((12, 16), (48, 4), (384, 1))  # runs of each candidate, and how many candidates go through
-SCORING_RUNS = 2048  # of the winner. A few runs go badly wrong and carry much of the mean, so it takes many
-FEWEST_SCORING_RUNS = 256
-USUAL_PAIRS, USUAL_STEPS = 12, 60  # a run that costs more than one of this size is made less often
+SCORING_RUNS = 256, 2048  # the fewest and the most, for the winner
+USUAL_PAIRS = 12  # a problem with more pairs gets that many times fewer of its costly runs
+SHORT_RUN = 15  # iterations
 
 
 @dataclass(frozen=True)
@@ -56,25 +56,25 @@ class Progress:
 def tune_jointly(problem: Problem, field: Sequence[Settings], draws: int, seed: int) -> Progress:
     """The progress of the best in `field`. A candidate is ranked by all its runs so far."""
     gaps = {place: np.empty(0) for place in range(len(field))}  # of each run, for those still in the race
+    size = max(problem.mdp.R.size / USUAL_PAIRS, 1)
     for stage, (runs, go_through) in enumerate(ROUNDS, start=1):
         for B in {field[place].B for place in gaps}:
             places, steps = [place for place in gaps if field[place].B == B], draws // B
-            rivals, replications = [field[place] for place in places], _afforded(runs, problem, steps)
+            # Finalists get equal runs, or else the one with the fewest would win by luck too often.
+            costly = steps > SHORT_RUN or stage == len(ROUNDS)
+            rivals, replications = [field[k] for k in places], math.ceil(runs / size) if costly else runs
             final = final_returns(problem, rivals, steps, replications, seed + stage)
             for place, found in zip(places, share_left(problem, final), strict=True):
                 gaps[place] = np.append(gaps[place], found)
         # Of those that differ only by rounding, the first in the field wins.
         ranked = sorted(gaps, key=lambda place: (round(float(gaps[place].mean()), 9), place))
         gaps = {place: gaps[place] for place in ranked[:go_through]}
-    winner = field[ranked[0]]
-    runs = max(_afforded(SCORING_RUNS, problem, draws // winner.B), FEWEST_SCORING_RUNS)
-    return _progress(problem, winner, draws, runs, seed)
+    return _progress(problem, field[ranked[0]], draws, _scoring_runs(gaps[ranked[0]]), seed)
 
 
-def _afforded(runs: int, problem: Problem, steps: int) -> int:
-    """With a critic, the cost of a step grows faster than the number of pairs."""
-    cost = (problem.mdp.R.size / USUAL_PAIRS) ** 1.5 * steps / USUAL_STEPS
-    return math.ceil(runs / max(cost, 1))
+def _scoring_runs(gaps: Array) -> int:
+    """Enough, going by these runs, for a standard error of a thirtieth of the gap, or else of 0.001."""
+    return int(np.clip(gaps.var() / max(gaps.mean() / 30, 0.001) ** 2, *SCORING_RUNS))
 
 
 def _progress(problem: Problem, settings: Settings, draws: int, replications: int, seed: int) -> Progress:

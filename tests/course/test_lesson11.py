@@ -80,7 +80,7 @@ def test_the_search_is_as_described():
     says(
         "run # times, the best # run # times more, and the best # of those run # times", *np.ravel(ROUNDS)[:5]
     )
-    says("mean of # new runs", SCORING_RUNS)
+    says("mean of # to # new runs", *SCORING_RUNS)
     assert TWIN.mdp.R.size == USUAL_PAIRS
     narrow = SEARCHES["narrow"]
     says(
