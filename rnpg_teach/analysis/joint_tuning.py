@@ -69,7 +69,10 @@ def tune_jointly(problem: Problem, field: Sequence[Settings], draws: int, seed: 
         # Of those that differ only by rounding, the first in the field wins.
         ranked = sorted(gaps, key=lambda place: (round(float(gaps[place].mean()), 9), place))
         gaps = {place: gaps[place] for place in ranked[:go_through]}
-    return _progress(problem, field[ranked[0]], draws, _scoring_runs(gaps[ranked[0]]), seed)
+    winner, runs = field[ranked[0]], _scoring_runs(gaps[ranked[0]])
+    if draws // winner.B > SHORT_RUN:
+        runs = min(runs, max(math.ceil(SCORING_RUNS[1] / size), SCORING_RUNS[0]))
+    return _progress(problem, winner, draws, runs, seed)
 
 
 def _scoring_runs(gaps: Array) -> int:

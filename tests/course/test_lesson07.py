@@ -11,6 +11,7 @@ from prose import Prose
 
 import rnpg_teach as rt
 from rnpg_teach.algorithm.experiment import Experiment
+from rnpg_teach.algorithm.run import standard_error
 from rnpg_teach.analysis.contest import ALPHAS, KS, scores
 from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson07.exercises import check, iteration_cost, scatter, tuned_returns
@@ -280,8 +281,8 @@ def test_long_steps_follow_the_windows_factor_only_at_large_k():
 def test_with_both_shortcuts_a_long_window_overshoots(seed):
     runs = {K: stale(seed, K=K) for K in (1, 3, 10, 20)}
     late = {K: run.eta[:, 20:].mean() for K, run in runs.items()}
-    loss = runs[1].eta[:, -1].mean() - runs[20].eta[:, -1].mean()
-    says("ends more than # below VNPG's", np.floor(10 * loss) / 10)
+    loss = runs[1].eta[:, -1] - runs[20].eta[:, -1]
+    assert loss.mean() > 3 * standard_error(loss)
     assert late[3] == pytest.approx(late[1], abs=0.02)
     assert late[10] < late[1] - 0.03
     theta, optimum = runs[20].theta[:, :, 0].mean(0), rt.best_in_box(TWIN).theta[0]
