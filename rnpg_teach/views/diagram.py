@@ -19,6 +19,7 @@ from ..model.sketch import FILLS, cell_marks
 from .panel import AXES_HEIGHT, AXES_WIDTH
 from .style import INK, MUTED, NOTE, Look, key
 
+ORANGES, GREYS = colormaps["Oranges"], colormaps["Greys"]
 GRAPH_STATES = 6
 TABLE_STATES, TABLE_ACTIONS = 12, 12
 TEXT = {**NOTE, "color": INK, "ha": "center", "va": "center", "zorder": 5}
@@ -39,9 +40,9 @@ def draw_mdp(ax: Axes, mdp: MDP, pi: Array, occupancy: Array) -> Spots:
     d = occupancy.sum(1)
     # Terminal states often hold most of d, and would wash out the rest.
     live = d[~mdp.terminal]
-    shades = colormaps["Oranges"](0.45 * np.minimum(d / (live.max(initial=0) or 1.0), 1))
+    shades = ORANGES(0.45 * np.minimum(d / (live.max(initial=0) or 1.0), 1))
     shades[mdp.terminal] = (0.88, 0.89, 0.91, 1)
-    key(ax, "time spent, d(s)", marker="s", markersize=9, linewidth=0, color=colormaps["Oranges"](0.35))
+    key(ax, "time spent, d(s)", marker="s", markersize=9, linewidth=0, color=ORANGES(0.35))
     if mdp.grid:
         spots = _draw_grid(ax, mdp, mdp.grid, pi, d, shades)
     elif len(d) <= GRAPH_STATES and len(mdp.actions) <= 3:
@@ -178,7 +179,7 @@ def _draw_table(ax: Axes, mdp: MDP, pi: Array, d: Array, shades: Array) -> Spots
     small = {**TEXT, "fontsize": 8 if width > 0.4 else 6.5}
     _draw_cells(ax, np.full(len(states), x[0]), y[1:], width, height, shades[states])
     chances = pi[np.ix_(states, actions)]
-    greys = colormaps["Greys"](0.45 * chances.ravel())
+    greys = GREYS(0.45 * chances.ravel())
     _draw_cells(ax, np.tile(x[1:], len(states)), np.repeat(y[1:], len(actions)), width, height, greys)
     headings, names = short_names(mdp.actions, int(width * 16)), short_names(mdp.labels, 20)
     for place, name in zip(x, ["d(s)", *(headings[a] for a in actions)], strict=True):

@@ -11,6 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.quiver import Quiver
 from matplotlib.transforms import Affine2D
@@ -62,8 +64,9 @@ def _drawn(ax: Axes) -> Iterator[tuple[Array, Any, Any]]:
     for artist in (*ax.lines, *ax.collections, *ax.patches):
         if artist.get_zorder() < SCENERY:
             continue
-        if artist in ax.lines:
-            yield artist.get_xydata(), artist.get_transform(), artist.get_color()
+        if isinstance(artist, Line2D):
+            if len(points := np.asarray(artist.get_xydata())):
+                yield points, artist.get_transform(), artist.get_color()
             continue
         edge, face = to_rgba_array(artist.get_edgecolor()), to_rgba_array(artist.get_facecolor())
         colours = next((each for each in (edge, face) if each[:, 3].any()), MUTED)
@@ -71,5 +74,5 @@ def _drawn(ax: Axes) -> Iterator[tuple[Array, Any, Any]]:
             yield artist.get_offsets() + np.column_stack([artist.U, artist.V]), ax.transData, colours
         elif isinstance(artist, PathCollection):
             yield np.ma.filled(artist.get_offsets(), np.nan), artist.get_offset_transform(), colours
-        elif paths := [artist.get_path()] if artist in ax.patches else artist.get_paths():
+        elif paths := [artist.get_path()] if isinstance(artist, Patch) else artist.get_paths():
             yield np.vstack([path.vertices for path in paths]), artist.get_transform(), colours

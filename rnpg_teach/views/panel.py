@@ -34,6 +34,10 @@ class Place(NamedTuple):
     height: float = AXES_HEIGHT
     header: float = 0.58  # between the axes and their title, for the legend
 
+    @property
+    def legend_rows(self) -> int:
+        return int(self.header / LEGEND_ROW)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -89,8 +93,9 @@ def set_title(ax: Axes, title: str, header: float) -> None:
 def set_up(ax: Axes, panel: Panel, header: float) -> None:
     set_title(ax, panel.title, header)
     x, y = panel.x or Axis("", 0, AXES_WIDTH), panel.y or Axis("", 0, AXES_HEIGHT)
-    ax.set(xscale="linear", yscale="linear", xlim=(x.low, x.high), ylim=(y.low, y.high))
-    for set_scale, axis in (ax.set_xscale, x), (ax.set_yscale, y):
+    for axis, set_scale, set_limits in (x, ax.set_xscale, ax.set_xlim), (y, ax.set_yscale, ax.set_ylim):
+        set_scale("linear")  # a logarithmic scale would refuse the next axis's limits
+        set_limits(axis.low, axis.high)
         if axis.stretch:
             set_scale("function", functions=(axis.stretched, axis.unstretched))
         elif axis.log:
@@ -100,6 +105,10 @@ def set_up(ax: Axes, panel: Panel, header: float) -> None:
         _set_ticks(drawn, axis, short=inches < SHORT)
     ax.grid(color=FAINT, linewidth=0.6)
     ax.grid(panel.grid)
+
+
+def legend_above(ax: Axes, place: Place) -> None:
+    add_legend(ax, place.legend_rows, place.width + 0.1, margin=LEFT - 0.1)
 
 
 def add_legend(ax: Axes, most_rows: int, room: float, margin: float = 0.0) -> int:

@@ -1,12 +1,14 @@
 """One look for each idea, in every picture. Labels are plain Unicode, which draws fast and stays text."""
 
 import math
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from ..algorithm.own import name_of
@@ -49,13 +51,15 @@ RIVALS: list[Look] = [
 SYMBOLS = {"alpha": "α", "damping": "ε", "trust_region": "δ", "clip": "cap"}
 K_TICKS = tuple((K, str(K)) for K in (1, 2, 5, 10, 20, MAX_K))
 
+_VIRIDIS = colormaps["viridis"]  # each look-up would make a copy
 _ARROWS = {(-1, 0): "←", (1, 0): "→", (0, -1): "↑", (0, 1): "↓"}
 _SUBSCRIPT = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
+@lru_cache(maxsize=256)
 def k_colour(K: float) -> str:
     """Viridis along log K, short of the yellow that vanishes on white."""
-    return to_hex(colormaps["viridis"](0.74 * min(math.log(K) / math.log(MAX_K), 1.0)))
+    return to_hex(_VIRIDIS(0.74 * min(math.log(K) / math.log(MAX_K), 1.0)))
 
 
 def k_name(K: int) -> str:
@@ -134,7 +138,7 @@ def mark_k(ax: Axes, K: int) -> None:
 
 def key(ax: Axes, label: str, **line: Any) -> None:
     """A legend entry for something that was drawn in several pieces."""
-    ax.plot([], [], label=label, **line)
+    ax.add_line(Line2D([], [], label=label, **line))
 
 
 def length_or_bound(norm: Norm, j: int) -> str:

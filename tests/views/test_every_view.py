@@ -22,8 +22,8 @@ def random_problem(states, actions, *, rewards=1.0, names=None):
     return rt.Problem(rt.MDP(P, rewards * rng.random((states, actions)), 0.9, np.eye(states)[0], names))
 
 
-def pixels(file):
-    return np.asarray(Image.open(io.BytesIO(file)).convert("RGB"), dtype=float)
+def pixels(file, shrink=1):
+    return np.asarray(Image.open(io.BytesIO(file)).convert("RGB").reduce(shrink), dtype=float)
 
 
 @pytest.mark.parametrize("name", rt.gallery.PROBLEMS)
@@ -55,9 +55,10 @@ def test_awkward_problems_are_drawn(kind, problem):
 def test_the_fast_canvas_draws_what_a_fresh_figure_does(kind):
     view = kind.opening(replications=16)
     render(view.but(K=9))  # must leave no trace
-    difference = np.abs(pixels(render(view).jpeg) - pixels(view.png()))
-    assert difference.mean() < 0.6
-    assert (difference > 90).mean() < 1e-4
+    # At the page's size, since the canvas may move a text by half of one of its own pixels.
+    difference = np.abs(pixels(render(view).jpeg, 2) - pixels(view.png(), 2))
+    assert difference.mean() < 1.2
+    assert (difference > 90).mean() < 3e-5
 
 
 def test_a_rough_picture_says_that_it_is_rough(kind):
