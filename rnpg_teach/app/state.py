@@ -76,12 +76,16 @@ class State:
     def pinned(self) -> dict[str, dict[str, Any]]:
         """By each pin's name: the values in which it differs from the present ones."""
         named = {}
-        for count, pin in enumerate(self.pins, 1):
-            whole = {key: pin.get(key, self.opening.value(key)) for key in PINNED}
-            differences = {key: value for key, value in whole.items() if value != self.values[key]}
+        for count, differences in enumerate(map(self._differences, self.pins), 1):
             words = ", ".join(spelled(*each) for each in differences.items()) or "as now"
             named[f"pin {count} ({words})"] = differences
         return named
+
+    def _differences(self, pin: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in self._filled_in(pin).items() if value != self.values[key]}
+
+    def _filled_in(self, pin: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: pin.get(key, self.opening.value(key)) for key in PINNED}
 
     @property
     def can_pin(self) -> bool:
@@ -142,13 +146,18 @@ class State:
         if self.source.name == FILE:
             parts |= {key: getattr(self.source, key) for key in FILE_KEYS}
         touched = {*self.chosen, *["gamma"] * (self.source.gamma is not None)}
-        if unseen := (touched & self._defaults()) | self.touched:
-            parts[TOUCHED] = " ".join(key for key in KEYS if key in unseen)
-        pins = [
-            (PIN, " ".join(f"{key}:{KEYS[key].text(value)}" for key, value in differences.items()))
-            for differences in self.pinned.values()
-        ]
+        if at_default := (touched & self._defaults()) | self.touched:
+            parts[TOUCHED] = " ".join(key for key in KEYS if key in at_default)
+        pins = [(PIN, self._pin_text(pin, at_default)) for pin in self.pins]
         return urlencode([*parts.items(), *pins], safe=":")
+
+    def _pin_text(self, pin: Mapping[str, Any], touched: set[str]) -> str:
+        """How it differs from the rest of the link: in its values, and perhaps in its list of `touched`."""
+        words = [f"{key}:{KEYS[key].text(value)}" for key, value in self._differences(pin).items()]
+        defaults = self._defaults(self._filled_in(pin))
+        if (own := defaults & pin.keys()) != defaults & touched:
+            words.append(":".join([TOUCHED, *sorted(own)]))
+        return " ".join(words)
 
     @classmethod
     def from_query(cls, query: str, source: Source | None = None) -> tuple[Self, list[str]]:
@@ -158,7 +167,7 @@ class State:
         """
         kept = replace(source, name=Source.name, gamma=None, start=Source.start) if source else Source()
         state, complaints, touched = cls(source=kept), [], set()
-        pins: list[dict[str, Any]] = []
+        pins: list[tuple[dict[str, Any], set[str] | None]] = []
         for name, text in parse_qsl(query, keep_blank_values=True):
             if key := SPELLINGS.get(name.strip().casefold()):
                 try:
@@ -191,7 +200,10 @@ class State:
             state,
             chosen=_without(state.chosen, untouched),
             touched=frozenset(touched if state.source.missing else ()),
-            pins=tuple(_without(shared | pin, state._defaults(shared | pin) - touched) for pin in pins),
+            pins=tuple(
+                _without(shared | pin, state._defaults(shared | pin) - (touched if own is None else own))
+                for pin, own in pins
+            ),
         )
         return (state.with_value("gamma", None) if "gamma" in untouched else state), complaints[:5]
 
@@ -204,20 +216,23 @@ class State:
         return same | {"gamma"} if self.source.discounted is self.source.original else same
 
 
-def _parse_pin(text: str, before: int) -> dict[str, Any]:
-    """From "K:1 alpha:0.1", which says how it differs from the rest of the link."""
-    if before == MAX_PINS:
+def _parse_pin(text: str, earlier_pins: int) -> tuple[dict[str, Any], set[str] | None]:
+    """From "K:1 alpha:0.1 touched:B": its values that differ from the link's, and any list of its own."""
+    if earlier_pins == MAX_PINS:
         raise ValueError(f"there is room for {MAX_PINS}")
-    pin = {}
+    pin, touched = {}, None
     for part in text.replace(",", " ").split():
         name, _, value = part.partition(":")
+        if name == TOUCHED:
+            touched = set(value.split(":"))
+            continue
         if (key := SPELLINGS.get(name.casefold(), "")) not in PINNED:
             raise ValueError("it must list settings, as in pin=K:1+B:32")
         try:
             pin[key] = KEYS[key].parse(value)
         except ValueError as error:
             raise ValueError(f"its {key} {error}") from None
-    return pin
+    return pin, touched
 
 
 def _without(values: Mapping[str, Any], keys: set[str]) -> dict[str, Any]:

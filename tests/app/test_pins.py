@@ -17,7 +17,7 @@ def pinned(view="learning"):
 @pytest.mark.parametrize("view", TABS)
 def test_the_link_the_csv_and_the_python_carry_the_pins(view, tmp_path, monkeypatch):
     state = pinned(view)
-    assert state.query().endswith("&pin=K:5+seed:0&pin=clip:1.5")
+    assert state.query().endswith("&pin=K:5+seed:0+touched&pin=clip:1.5")
     reopened, complaints = State.from_query(state.query())
     assert (reopened.view, complaints) == (state.view, [])
     assert reopened.with_value("view", "bias").view == state.with_value("view", "bias").view
@@ -38,6 +38,20 @@ def test_what_was_not_touched_suits_each_view_in_a_pin_too():
     assert State("learning").with_pin().with_value("K", 9).with_value("view", "bias").pinned == {
         "pin 1 (K = 5)": {"K": 5}
     }
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        State("bias").with_pin().with_value("B", 4),
+        State("bias").with_value("B", 4).with_pin().with_value("B", 16),
+    ],
+    ids=["touched after pinning", "touched before pinning"],
+)
+def test_a_link_says_whether_a_pins_default_value_was_touched(state):
+    reopened, complaints = State.from_query(state.query())
+    assert (reopened, complaints) == (state, [])
+    assert reopened.with_value("view", "learning").view == state.with_value("view", "learning").view
 
 
 @pytest.mark.parametrize("pin", ["K:0", "K", "problem:grid", "alpha:<b>", "K:1&pin=K:2&pin=K:3&pin=K:4"])
