@@ -19,7 +19,7 @@ from typing import Any
 
 from ..algorithm.progress import Watcher, watching
 
-DELIVERY = 0.06  # seconds for a picture to reach the screen; work would take the processor from that
+DELIVERY = 0.06  # seconds for a picture to reach the screen; looking ahead would take the processor from that
 REPORT = 0.4  # seconds between two reports of progress
 
 
@@ -69,7 +69,7 @@ class Background:
         atexit.register(self.stop)
 
     @contextmanager
-    def paused(self, rest: float = DELIVERY) -> Iterator[None]:
+    def paused(self, rest: float = 0.0) -> Iterator[None]:
         """Serve a real request, and then leave the processor to the browser for `rest` seconds."""
         with self._changed:
             self._requests += 1
@@ -110,7 +110,11 @@ class Background:
 
     def _wait(self) -> float | None:
         """Seconds until the next job may start, or None if only a change can let one."""
-        return None if self._serving or not self._queue else max(self._quiet_until - time.monotonic(), 0)
+        if self._serving or not self._queue:
+            return None
+        _, job, _ = self._queue[0]
+        start = self._quiet_until + DELIVERY * (job.priority is Priority.LOOK_AHEAD)
+        return max(start - time.monotonic(), 0)
 
     def _run(self, job: Job, loop: AbstractEventLoop, requests: int) -> bool:
         """Whether the job is over. If not, it gave way to a request."""

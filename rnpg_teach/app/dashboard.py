@@ -25,7 +25,7 @@ from ..views.view import View
 from . import page, share
 from .background import BACKGROUND, Job, Priority
 from .guides import TABS
-from .knob import Knob, spelled_out
+from .knob import Knob, spelled_out, views_ahead
 from .page import styled
 from .picture import Picture, forget_pictures
 from .player import Player
@@ -140,7 +140,7 @@ class Dashboard:
                 state = self.state = state.carried_from(before) if carry else state
                 self._set_controls(state)
             sliding = moved if moved in state.chosen else "K"
-            ahead = [state.with_value(sliding, value).view for value in self.knobs[sliding].neighbours()]
+            ahead = views_ahead(self.knobs, sliding, lambda key, value: state.with_value(key, value).view)
             self.picture.show(state.view, ahead)
         except ValueError as error:
             self.picture.fail(error)

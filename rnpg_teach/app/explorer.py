@@ -15,7 +15,7 @@ from ..views.controls import Choice, Control
 from ..views.view import View
 from . import page
 from .guess import Guess
-from .knob import Knob, spelled_out
+from .knob import Knob, spelled_out, views_ahead
 from .picture import Picture
 from .player import Player
 from .still import Still
@@ -58,7 +58,7 @@ class Explorer:
             readers_code_ran()
         try:
             self.view = self.view.but(**{name: value})
-            ahead = [self.view.but(**{name: neighbour}) for neighbour in self.knobs[name].neighbours()]
+            ahead = views_ahead(self.knobs, name, lambda name, value: self.view.but(**{name: value}))
         except ValueError as error:
             self.picture.fail(error)
         else:

@@ -1,11 +1,12 @@
 """The widget for one control."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import ipywidgets as widgets
 
 from ..views.controls import Choice, Control
+from ..views.view import View
 from .page import styled
 
 LONGEST_SLIDER = 1000  # stops; past that a number is typed
@@ -87,6 +88,14 @@ class Knob:
         if not isinstance(self.control, Choice):
             self._direction = 1 if OFF in (change.old, change.new) or change.new > change.old else -1
         self._moved(self.value)
+
+
+def views_ahead(
+    knobs: Mapping[str, Knob], moved: str, view_at: Callable[[str, Any], View[Any]]
+) -> dict[str, list[View[Any]]]:
+    """Where the reader may go next: one key press away on the knob that was `moved`, or else on K."""
+    names = (name for name in dict.fromkeys([moved, "K"]) if name in knobs)
+    return {name: [view_at(name, value) for value in knobs[name].neighbours()] for name in names}
 
 
 def spelled_out(knobs: Iterable[Knob]) -> str:

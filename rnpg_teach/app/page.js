@@ -95,6 +95,38 @@ function nudge(button) {
   setTimeout(() => button.click(), playing ? 30 : 250);
 }
 
+// The pictures that preview.py has sent ahead. One of them covers the kernel's while K's slider is at its value.
+const previews = new WeakMap();
+function preview(picture, kernelAnswered = false) {
+  const sent = picture.querySelector(".rt-previews data");
+  if (!sent) return;
+  const { series, label, k } = sent.dataset;
+  if (previews.get(picture)?.series !== series) previews.set(picture, { series, images: new Map() });
+  const known = previews.get(picture);
+  if (k && !known.images.has(k)) {
+    known.label = label;
+    known.images.set(k, Object.assign(new Image(), { src: sent.value }));
+    known.images.get(k).decode().catch(() => {});
+  }
+  const knobs = [...picture.closest(".rt").querySelectorAll(".rt-knob")];
+  const slider = knobs.find((knob) => knob.querySelector(".widget-label")?.textContent === known.label);
+  const reading = slider?.querySelector(".widget-readout")?.textContent;
+  const cover = picture.querySelector(".rt-preview");
+  const image = known.images.get(reading);
+  if (image && cover?.dataset.shows !== `${series} ${reading}`) {
+    const next = Object.assign(document.createElement("div"), { className: "rt-preview" });
+    next.dataset.shows = `${series} ${reading}`;
+    next.append(Object.assign(image.cloneNode(), { alt: "" }));
+    cover?.remove();
+    picture.querySelector(".rt-frame").append(next);
+  } else if (!image && (kernelAnswered || !cover?.dataset.shows.startsWith(`${series} `))) {
+    cover?.remove(); // any sooner, and an older picture might show through
+  }
+}
+document.addEventListener("load", ({ target }) => {
+  if (target.matches?.(".rt-frame > img")) preview(target.closest(".rt-picture"), true);
+}, { capture: true });
+
 let downloaded, followed;
 function follow() {
   nameControls();
@@ -202,6 +234,7 @@ new MutationObserver((changes) => {
 
 let due = false;
 new MutationObserver(() => {
+  each(".rt-picture", (picture) => preview(picture));
   if (due) return;
   due = true;
   requestAnimationFrame(() => {

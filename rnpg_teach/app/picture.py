@@ -1,14 +1,15 @@
 """The live picture: an image and its sentence, which follow whatever view they are given.
 
-A request gets a true picture at once, rough if need be. The background then computes the full one's numbers,
-and those of its neighbours. Everything is drawn here, on the kernel's own thread. While a request is being
-served the browser merges further moves of a slider into one message, so a drag leaves no queue behind.
+A request gets the full picture if that can be had soon, and otherwise a rough but true one. The background
+then computes the full one's numbers, and those of its neighbours. Everything is drawn here, on the kernel's
+own thread. While a request is being served the browser merges further moves of a slider into one message, so
+a drag leaves no queue behind.
 """
 
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from html import escape
@@ -23,8 +24,12 @@ from ..views.effort import Effort
 from ..views.view import View
 from .background import BACKGROUND, REPORT, Job, Priority, running_loop
 from .page import styled
+from .patience import within
+from .preview import Previews
 
 REFINING = "A rough picture. Refining…"
+PATIENCE = 0.4  # seconds that the full picture's numbers may take, before a rough one is shown instead
+DRAG = 0.15  # seconds; a request this soon after the last picture is likely to be followed by another
 
 _frames: Store[Frame] = Store(capacity=48)  # about 200 kB each
 _numbers: Store[Any] = Store(capacity=16)  # of views with a learner's answer, whose frames would go stale
@@ -44,13 +49,15 @@ class Picture:
         self._box = styled(widgets.Box([self.image, self.image]), "rt-frame", "rt-stale", "rt-empty")
         hello = styled(widgets.Button(), "rt-hello")
         hello.on_click(lambda _: self._send_again())
-        self.widget = styled(widgets.VBox([self._box, self.status, self.caption, hello]), "rt-picture")
+        self._previews = Previews()
+        parts = [self._box, self.status, self.caption, hello, self._previews.widget]
+        self.widget = styled(widgets.VBox(parts), "rt-picture")
         self._answer: object = None  # the version that was last drawn
         self._request: object = None
-        self._reported = 0.0
+        self._reported = self._served = 0.0
 
-    def show(self, view: View[Any], ahead: Sequence[View[Any]] = ()) -> None:
-        """Show `view`, and prepare those in `ahead`, the likeliest first."""
+    def show(self, view: View[Any], ahead: Mapping[str, Sequence[View[Any]]] | None = None) -> None:
+        """Show `view`, and prepare those in `ahead`: for some controls, the views one key press away."""
         with BACKGROUND.paused():
             self.view = view
             request = self._request = object()
@@ -58,20 +65,22 @@ class Picture:
             def wanted() -> bool:
                 return self.view is view and self._request is request
 
+            self._previews.follow(view)
             if frame := _frames.get(view):
                 self._present(frame)
             else:
                 with self._attempt("Computing…"):
-                    effort = Effort(hurried=running_loop() is not None)
-                    self._draw(view, _numbers.get(view) or view.compute(effort), complete=effort.complete)
-                    if not effort.complete:
+                    numbers, complete = self._first_numbers(view)
+                    self._draw(view, numbers, complete=complete)
+                    if not complete:
                         done, progress = partial(self._refined, view), partial(self._report, REFINING)
-                        BACKGROUND.submit(
-                            Job(Priority.REFINE, _in_full(view), wanted, done, self.fail, progress)
-                        )
-            for each in ahead:
-                if not (_frames.get(each) or _numbers.get(each)):
-                    BACKGROUND.submit(Job(Priority.LOOK_AHEAD, _in_full(each), wanted, partial(_keep, each)))
+                        in_full = partial(_in_full, view)
+                        BACKGROUND.submit(Job(Priority.REFINE, in_full, wanted, done, self.fail, progress))
+            for name, neighbours in (ahead or {}).items():
+                for each in neighbours:
+                    keep = partial(self._keep, each, preview=name == "K")
+                    BACKGROUND.submit(Job(Priority.LOOK_AHEAD, partial(_unless_drawn, each), wanted, keep))
+            self._served = time.monotonic()
 
     def follow_readers_code(self, view: View[Any]) -> None:
         """After a cell: show `view` again if its answer changed, or its functions may have in mid-work."""
@@ -94,6 +103,7 @@ class Picture:
     def fail(self, error: BaseException) -> None:
         """Say what went wrong in place of the sentence, and grey out the picture that no longer holds."""
         self.view, self.error = None, error
+        self._previews.follow(None)
         reason = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
         if isinstance(error, KeyboardInterrupt):
             reason = "It was interrupted. Move a control to try again."
@@ -106,7 +116,7 @@ class Picture:
         if (view := self.view) is not None:
             with self._attempt("Saving…"):
                 content = make(view)
-                self._draw(view, view.compute(Effort()), complete=True)
+                self._draw(view, _in_full(view), complete=True)
                 return content
         return None
 
@@ -117,6 +127,31 @@ class Picture:
                 yield
         except Exception as error:  # a widget's callback would swallow it without a word
             self.fail(error)
+
+    def _first_numbers(self, view: View[Any]) -> tuple[Any, bool]:
+        """And whether they are complete. A rough picture delays the full one, so it is a last resort."""
+        if running_loop() is None:  # nothing could refine it
+            return _in_full(view), True
+        numbers = _numbers.get(view)
+        at_rest = self.frame is not None and self.frame.complete and time.monotonic() - self._served > DRAG
+        if numbers is None and at_rest:
+            numbers = within(PATIENCE, partial(_in_full, view))
+        if numbers is not None:
+            return numbers, True
+        effort = Effort(hurried=True)
+        return view.compute(effort), effort.complete
+
+    def _keep(self, view: View[Any], numbers: Any, *, preview: bool) -> None:
+        """Draw a picture ahead of time, unless that would run an answer at values its author never chose."""
+        if view.own_functions:
+            return
+        if view.answer_version() is not None:
+            _numbers.put(view, numbers)
+            return
+        with suppress(Exception), watching(lambda done: None):  # a failure is said if the reader comes here
+            frame = _frames.get(view) or _frames.put(view, frame_of(view, numbers, complete=True))
+            if preview:
+                self._previews.send(view, frame.jpeg)
 
     def _refined(self, view: View[Any], numbers: Any) -> None:
         try:
@@ -158,7 +193,7 @@ class Picture:
         A page that connects takes a snapshot of every widget, and only later starts to listen for changes.
         Whatever the background finished in between was lost.
         """
-        for widget in (self.image, self._box, self.caption, self.status, *self.savers):
+        for widget in (self.image, self._box, self.caption, self.status, self._previews.widget, *self.savers):
             widget.send_state()
 
     def _report(self, doing: str, done: float) -> None:
@@ -177,19 +212,13 @@ def forget_pictures() -> None:
     forget()
 
 
-def _in_full(view: View[Any]) -> Callable[[], Any]:
-    return lambda: view.compute(Effort())
+def _in_full(view: View[Any]) -> Any:
+    known = _numbers.get(view)
+    return view.compute(Effort()) if known is None else known
 
 
-def _keep(view: View[Any], numbers: Any) -> None:
-    """Draw a picture ahead of time, unless that would run an answer at values that its author never chose."""
-    if view.own_functions:
-        return
-    if view.answer_version() is not None:
-        _numbers.put(view, numbers)
-        return
-    with suppress(Exception), watching(lambda done: None):  # a failure is reported if the reader comes here
-        _frames.put(view, frame_of(view, numbers, complete=True))
+def _unless_drawn(view: View[Any]) -> Any:
+    return None if _frames.get(view) else _in_full(view)
 
 
 @contextmanager

@@ -2,8 +2,11 @@
 
 import asyncio
 import threading
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from math import inf
+from xml.etree import ElementTree
 
 import pytest
 from servers import until
@@ -90,6 +93,39 @@ async def test_a_failure_while_refining_is_said_and_the_next_move_works(where):
     assert "RuntimeError: it broke" in await finished(explorer)
     explorer.knobs["K"].widget.value = 30
     assert "K = 30" in await finished(explorer)
+
+
+@pytest.mark.parametrize(
+    ("patience", "drag", "frames"),
+    [(inf, -1, [True]), (-1, -1, [False, True]), (inf, inf, [False, True])],
+    ids=["quick", "slow", "dragged"],
+)
+async def test_a_rough_picture_comes_first_only_if_the_full_one_is_slow_or_in_a_drag(
+    patience, drag, frames, monkeypatch
+):
+    monkeypatch.setattr("rnpg_teach.app.picture.PATIENCE", patience)
+    monkeypatch.setattr("rnpg_teach.app.picture.DRAG", drag)
+    explorer, seen = explore(VarianceView.opening(replications=32), "seed"), []
+    await finished(explorer)
+    explorer.picture.on_frame = lambda: seen.append(explorer.picture.frame.complete)
+    explorer.knobs["seed"].widget.value = 77
+    await finished(explorer)
+    assert seen == frames
+    assert explorer.picture.frame == render(explorer.view)
+    explorer.close()
+
+
+async def test_the_page_is_sent_each_neighbouring_k_once_and_told_when_they_no_longer_hold():
+    explorer, sent = explore(VarianceView.opening(replications=32), "K", "seed"), []
+    (mailbox,) = (part for part in explorer.picture.widget.children if "rt-previews" in part._dom_classes)
+    mailbox.observe(lambda change: sent.append(ElementTree.fromstring(change.new).attrib), "value")
+    for name, value, count in ("K", 6, 2), ("K", 7, 4), ("K", 8, 5), ("seed", 1, 8):
+        explorer.knobs[name].widget.value = value
+        await until(lambda count=count: len(sent) >= count)
+    series = [(each["data-series"], each.get("data-k")) for each in sent]
+    assert series == [*(("0", K) for K in "75869"), ("1", None), ("1", "9"), ("1", "7")]
+    assert b64decode(sent[-1]["value"].partition(",")[2]) == render(explorer.view.but(K=7)).jpeg
+    explorer.close()
 
 
 def test_an_interrupt_is_said_and_the_next_move_works():

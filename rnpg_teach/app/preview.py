@@ -1,0 +1,37 @@
+"""Pictures at other values of K, sent to the page before they are asked for.
+
+page.js decodes each as it comes, and shows it the moment that K's slider reaches it. The kernel's own answer
+then brings the same picture, and its sentence.
+"""
+
+from base64 import b64encode
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+
+from ..views.view import View
+from .page import styled
+
+
+class Previews:
+    """The views of one series differ only in K. The widget holds the latest, and the page keeps them all."""
+
+    def __init__(self) -> None:
+        self.widget = styled(widgets.HTML(), "rt-previews")
+        self._series = 0
+        self._sent: set[View[Any]] = set()
+
+    def send(self, view: View[Any], jpeg: bytes) -> None:
+        if view not in self._sent:
+            self._sent.add(view)
+            slider = f'data-label="{escape(view.control("K").label)}" data-k="{view.value("K")}"'
+            source = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+            self.widget.value = f'<data data-series="{self._series}" {slider} value="{source}"></data>'
+
+    def follow(self, view: View[Any] | None) -> None:
+        """Start a new series, unless `view` belongs to this one."""
+        if self._sent and view not in self._sent:
+            self._sent.clear()
+            self._series += 1
+            self.widget.value = f'<data data-series="{self._series}"></data>'
