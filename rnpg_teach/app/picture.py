@@ -193,8 +193,9 @@ class Picture:
         A page that connects takes a snapshot of every widget, and only later starts to listen for changes.
         Whatever the background finished in between was lost.
         """
-        for widget in (self.image, self._box, self.caption, self.status, self._previews.widget, *self.savers):
+        for widget in (self.image, self._box, self.caption, self.status, *self.savers):
             widget.send_state()
+        self._previews.send_again()
 
     def _report(self, doing: str, done: float) -> None:
         if time.monotonic() - self._reported > REPORT:

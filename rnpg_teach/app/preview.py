@@ -20,14 +20,19 @@ class Previews:
     def __init__(self) -> None:
         self.widget = styled(widgets.HTML(), "rt-previews")
         self._series = 0
-        self._sent: set[View[Any]] = set()
+        self._sent: dict[View[Any], bytes] = {}
 
     def send(self, view: View[Any], jpeg: bytes) -> None:
         if view not in self._sent:
-            self._sent.add(view)
-            slider = f'data-label="{escape(view.control("K").label)}" data-k="{view.value("K")}"'
-            source = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
-            self.widget.value = f'<data data-series="{self._series}" {slider} value="{source}"></data>'
+            self._sent[view] = jpeg
+            self._post(view)
+
+    def send_again(self) -> None:
+        """For a page that has just connected. The latest two are K's neighbours, if it has not moved."""
+        for view in list(self._sent)[-2:]:
+            self._post(view)
+        if len(self._sent) < 2:  # the value has not changed, so the widget has sent nothing
+            self.widget.send_state()
 
     def follow(self, view: View[Any] | None) -> None:
         """Start a new series, unless `view` belongs to this one."""
@@ -35,3 +40,8 @@ class Previews:
             self._sent.clear()
             self._series += 1
             self.widget.value = f'<data data-series="{self._series}"></data>'
+
+    def _post(self, view: View[Any]) -> None:
+        slider = f'data-label="{escape(view.control("K").label)}" data-k="{view.value("K")}"'
+        source = f"data:image/jpeg;base64,{b64encode(self._sent[view]).decode()}"
+        self.widget.value = f'<data data-series="{self._series}" {slider} value="{source}"></data>'

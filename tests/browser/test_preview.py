@@ -8,12 +8,19 @@ from playwright.sync_api import expect
 from rnpg_teach.app.state import State
 from rnpg_teach.views.canvas import render
 
+WATCH = """
+window.sentAhead = new Set();
+new MutationObserver(() => sentAhead.add(document.querySelector(".rt-previews data")?.dataset.k))
+  .observe(document, { subtree: true, childList: true });
+"""
+
 
 def test_k_is_followed_without_the_kernel_until_another_control_moves(page, dashboard):
     query, cover = "view=variance&K=3&replications=16", page.locator(".rt-preview img")
+    page.add_init_script(WATCH)
     page.goto(dashboard.url(query))
     settled(page, "K = 3")
-    expect(page.locator(".rt-previews data")).to_have_attribute("data-k", "2")  # it is sent after 4
+    page.wait_for_function("window.sentAhead.has('4')")
     page.evaluate("""() => {
       const send = WebSocket.prototype.send, held = [];
       WebSocket.prototype.send = function (message) { held.push([this, message]); };
