@@ -25,7 +25,7 @@ from ..views.view import View
 from . import page, share
 from .background import BACKGROUND, Job, Priority
 from .guides import TABS
-from .knob import Knob, spelled_out, views_ahead
+from .knob import Knob, settings_sentence, views_ahead
 from .page import styled
 from .picture import Picture, forget_pictures
 from .player import Player
@@ -79,11 +79,9 @@ class Dashboard:
             styled(widgets.HTML(), f"rt-{name}")
             for name in ("notice", "question", "facts", "copies", "download", "guide")
         )
-        self.card, self.upload_notice = (
-            styled(widgets.HTML(), "rt-about"),
-            styled(widgets.HTML(), "rt-uploaded"),
-        )
-        self._carded: Problem | None = None
+        self.card = styled(widgets.HTML(), "rt-about")
+        self.upload_notice = styled(widgets.HTML(), "rt-uploaded")
+        self._problem_on_card: Problem | None = None
         self.pins = [
             styled(_button("", partial(self._unpin, place)), "rt-pin", f"rt-pin-{place + 1}")
             for place in range(MAX_PINS)
@@ -98,7 +96,7 @@ class Dashboard:
         self.picture.savers = [self.buttons["Save picture"], self.buttons["Save CSV"]]
         self.address = styled(widgets.Text(), "rt-address")  # page.js types here where Back or Forward led
         self.address.observe(self._travelled, "value")
-        self._still = Still(self.picture, lambda: spelled_out(self.knobs.values()))
+        self._still = Still(self.picture, lambda: settings_sentence(self.knobs.values()))
         self.widget = self._lay_out()
         self._go(self.state, notices=complaints)
 
@@ -129,7 +127,11 @@ class Dashboard:
     def _go(
         self, state: State, moved: str = "K", notices: Sequence[str] = (), *, carry: bool = False
     ) -> None:
-        """Make the whole page say `state`. Every change passes through here."""
+        """Make the whole page say `state`. Every change passes through here.
+
+        `moved` names the control whose neighbours are prepared. With `carry`, the reader's choices are
+        dropped where they do not suit a new problem.
+        """
         before, self.state = self.state, state
         self.notice.value = "".join(f'<p role="alert">{escape(notice)}</p>' for notice in notices)
         self.question.value, self.guide.value = TABS[state.view_name].question, TABS[state.view_name].guide()
@@ -160,10 +162,8 @@ class Dashboard:
         for key in ("alpha", "decay"):
             self.knobs[key].widget.disabled = state.values["trust_region"] is not None
         filmed = "n" in state.values  # of one run, so the number of replications plays no part
-        self._film.layout.display, self.knobs["replications"].widget.disabled = (
-            None if filmed else "none",
-            filmed,
-        )
+        self._film.layout.display = None if filmed else "none"
+        self.knobs["replications"].widget.disabled = filmed
         self.pin.disabled = not state.can_pin
         for button, name in zip_longest(self.pins, state.pinned):
             button.description, button.tooltip = name or "", f"Remove {name}"
@@ -173,8 +173,8 @@ class Dashboard:
         self.copy.value = share.copy_buttons(state, shown | {"View": TABS[state.view_name].title})
 
     def _set_card(self, problem: Problem | None) -> None:
-        if problem is not self._carded:
-            self._carded, self.card.value = problem, _card(problem) if problem else ""
+        if problem is not self._problem_on_card:
+            self._problem_on_card, self.card.value = problem, _card(problem) if problem else ""
 
     def _uploaded(self, change: Any) -> None:
         if not change.new:
@@ -242,10 +242,9 @@ class Dashboard:
 
 
 def _controls(state: State) -> dict[str, Control]:
-    """Those of the problem, and then those of the view on that problem."""
-    where = {"problem": state.source.choice(), "gamma": KEYS["gamma"], "start": KEYS["start"]}
-    where["method"] = KEYS["method"]
-    return where | {key: state.unpinned.control(key) for key in state.values if key not in ("view", *where)}
+    """The page's own controls, and then those of the view on this problem."""
+    own = {"problem": state.source.choice()} | {key: KEYS[key] for key in ("gamma", "start", "method")}
+    return own | {key: state.unpinned.control(key) for key in state.values if key not in ("view", *own)}
 
 
 def _card(problem: Problem) -> str:
@@ -268,7 +267,7 @@ def _button(words: str, action: Callable[[], None]) -> widgets.Button:
 
 
 def _take_file(upload: widgets.FileUpload) -> tuple[str, bytes]:
-    """Its name and content. The widget is emptied, so that the same file can come again."""
+    """The uploaded file's name and content. The widget is emptied, so that the same file can come again."""
     files = upload.value
     upload.set_trait("value", type(files)())
     if isinstance(files, dict):  # ipywidgets 7, which Colab has

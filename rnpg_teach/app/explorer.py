@@ -15,7 +15,7 @@ from ..views.controls import Choice, Control
 from ..views.view import View
 from . import page
 from .guess import Guess
-from .knob import Knob, spelled_out, views_ahead
+from .knob import Knob, settings_sentence, views_ahead
 from .picture import Picture
 from .player import Player
 from .still import Still
@@ -34,7 +34,7 @@ class Explorer:
         parts = [row, self.picture.widget]
         gate = [Guess(guess, parts).widget] if guess else []
         self.widget = page.styled(widgets.VBox(gate + parts), "rt", "rt-explorer")
-        self._still = Still(self.picture, lambda: spelled_out(self.knobs.values()))
+        self._still = Still(self.picture, lambda: settings_sentence(self.knobs.values()))
         readers_code_ran()
         self.picture.show(view)
         shell: Any = get_ipython()

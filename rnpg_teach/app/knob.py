@@ -23,7 +23,7 @@ class Knob:
         self, control: Control, value: Any, moved: Callable[[Any], None], refused: Callable[[str], None]
     ) -> None:
         self.control, self._moved, self._refused = control, moved, refused
-        self._quiet, self._direction = False, 1
+        self._being_set, self._direction = False, 1
         values = control.values
         if isinstance(control, Choice):
             self.widget = widgets.Dropdown()
@@ -54,11 +54,11 @@ class Knob:
 
     def set(self, value: Any, control: Control | None = None) -> None:
         """Show `value`, among the stops of another `control` if one is given."""
-        self.control, self._quiet = control or self.control, True
+        self.control, self._being_set = control or self.control, True
         with self.widget.hold_sync():
             self._make_room(value)
             self.widget.value = _stop(value)
-        self._quiet = False
+        self._being_set = False
 
     def neighbours(self) -> list[Any]:
         """The values one key press away, the one in the direction of travel first."""
@@ -76,7 +76,7 @@ class Knob:
             self.widget.min, self.widget.max = min(ends), max(ends)
 
     def _changed(self, change: Any) -> None:
-        if self._quiet:
+        if self._being_set:
             return
         if isinstance(self.widget, widgets.FloatText):
             try:
@@ -98,8 +98,7 @@ def views_ahead(
     return {name: [view_at(name, value) for value in knobs[name].neighbours()] for name in names}
 
 
-def spelled_out(knobs: Iterable[Knob]) -> str:
-    """Where the knobs stand, as a sentence."""
+def settings_sentence(knobs: Iterable[Knob]) -> str:
     return "".join(f"{knob.control.label}: {knob.reading}. " for knob in knobs)
 
 

@@ -47,14 +47,14 @@ class Picture:
         self.status = styled(widgets.HTML(), "rt-status")
         # The image twice: a narrow page shows its two halves, one above the other.
         self._box = styled(widgets.Box([self.image, self.image]), "rt-frame", "rt-stale", "rt-empty")
-        hello = styled(widgets.Button(), "rt-hello")
+        hello = styled(widgets.Button(), "rt-hello")  # hidden; page.js presses it
         hello.on_click(lambda _: self._send_again())
         self._previews = Previews()
         parts = [self._box, self.status, self.caption, hello, self._previews.widget]
         self.widget = styled(widgets.VBox(parts), "rt-picture")
-        self._answer: object = None  # the version that was last drawn
+        self._answer: object = None  # the version of the learner's answer that was last drawn
         self._request: object = None
-        self._reported = self._served = 0.0
+        self._reported = self._served = 0.0  # when the status last changed, and the last request ended
 
     def show(self, view: View[Any], ahead: Mapping[str, Sequence[View[Any]]] | None = None) -> None:
         """Show `view`, and prepare those in `ahead`: for some controls, the views one key press away."""
@@ -83,7 +83,7 @@ class Picture:
             self._served = time.monotonic()
 
     def follow_readers_code(self, view: View[Any]) -> None:
-        """After a cell: show `view` again if its answer changed, or its functions may have in mid-work."""
+        """After a cell, show `view` again if its answer changed, or if its functions are still at work."""
         unfinished = view.own_functions and self.frame is not None and not self.frame.complete
         if unfinished or view.answer_version() != self._answer:
             self.show(view)

@@ -32,7 +32,7 @@ TOUCHED = "touched"  # the key that lists what the reader has chosen although it
 PIN, MAX_PINS = "pin", 3
 PINNED = [key for key in CONTROLS if key != "steps"]  # pins share the picture's problem and its steps
 SPELLINGS = {key.casefold(): key for key in KEYS}
-ALIKE = 3  # an α follows the reader between problems whose time scales are within this factor
+SIMILAR_SCALE = 3  # an α follows the reader between problems whose time scales are within this factor
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class State:
     view_name: str = "estimates"
     source: Source = field(default_factory=Source)
     chosen: Mapping[str, Any] = field(default_factory=dict)
-    # A link's own list, kept while its file is missing: until then nobody knows what the defaults are.
+    # The link's `touched` keys, kept while its file is missing: until it comes, the defaults are unknown.
     touched: frozenset[str] = frozenset()
     pins: tuple[Mapping[str, Any], ...] = ()  # what had been chosen when each was pinned
 
@@ -115,7 +115,7 @@ class State:
         return replace(self, source=replace(self.source, **{"name" if key == "problem" else key: value}))
 
     def carried_from(self, before: Self) -> Self:
-        """Without a chosen α, if that was chosen for a problem on which a step means something else."""
+        """This state after a move from `before`. A chosen α is dropped if a step now means something else."""
         old, new = before.source, self.source
         if old.missing and not new.missing:  # every value came from a link to another problem
             return replace(self, source=replace(new, gamma=None), chosen={}, touched=frozenset(), pins=())
@@ -125,7 +125,7 @@ class State:
             or (old.original, old.start) == (new.original, new.start)
         ):
             return self
-        if 1 / ALIKE <= time_scale(new.problem) / time_scale(old.problem) <= ALIKE:
+        if 1 / SIMILAR_SCALE <= time_scale(new.problem) / time_scale(old.problem) <= SIMILAR_SCALE:
             return self
         chosen, *pins = (_without(each, {"alpha"}) for each in (self.chosen, *self.pins))
         return replace(self, chosen=chosen, pins=tuple(pins))
@@ -208,7 +208,7 @@ class State:
         return (state.with_value("gamma", None) if "gamma" in untouched else state), complaints[:5]
 
     def _defaults(self, values: Mapping[str, Any] | None = None) -> set[str]:
-        """The keys whose values, its own unless given, are those that this view of this problem opens on."""
+        """The keys at which `values`, or else the present ones, are what this view opens on."""
         if self.source.missing:
             return set()
         values = self.values if values is None else values

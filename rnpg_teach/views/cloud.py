@@ -21,7 +21,7 @@ from .view import tabulate
 
 
 def cloud_panel(problem: Problem, exact: Curves, cloud: Array) -> Panel:
-    """From VNPG's estimates, so that it holds still while K moves."""
+    """`cloud` holds VNPG's estimates, so that the axes hold still while K moves."""
     if exact.covariances is None:
         far = Axis.around("distance of ĝ from its mean", 0, cloud, 1.2 * np.sqrt(exact.totals["long_run"][0]))
         return Panel("How far each estimate misses", column_axis(), far, grid=False)
@@ -40,7 +40,7 @@ def column_axis(pins: Sequence[str] = ()) -> Axis:
 
 
 def draw_cloud(ax: Axes, column: int, cloud: Array, exact: Curves, K: int, **marks: Any) -> None:
-    """With its exact spread, if a formula gives that. Distances stand in their own `column`."""
+    """The estimates, and their exact spread if a formula gives it. Distances stand in a `column`."""
     if exact.covariances is None:
         ax.plot(column + np.linspace(0.1, 0.9, len(cloud)), cloud, linewidth=0, **marks)
         outline = np.array(

@@ -20,8 +20,8 @@ from .panel import AXES_HEIGHT, AXES_WIDTH
 from .style import INK, MUTED, NOTE, Look, key
 
 ORANGES, GREYS = colormaps["Oranges"], colormaps["Greys"]
-GRAPH_STATES = 6
-TABLE_STATES, TABLE_ACTIONS = 12, 12
+GRAPH_STATES = 6  # the most that a graph has room for
+TABLE_STATES, TABLE_ACTIONS = 12, 12  # and a table
 TEXT = {**NOTE, "color": INK, "ha": "center", "va": "center", "zorder": 5}
 
 
@@ -36,7 +36,7 @@ class Spots:
 
 
 def draw_mdp(ax: Axes, mdp: MDP, pi: Array, occupancy: Array) -> Spots:
-    """From pi[s, a] and occupancy[s, a]."""
+    """Draw it under pi[s, a] and occupancy[s, a], and say where each pair's draws can go."""
     d = occupancy.sum(1)
     # Terminal states often hold most of d, and would wash out the rest.
     live = d[~mdp.terminal]
@@ -100,12 +100,7 @@ def _draw_grid(ax: Axes, mdp: MDP, grid: Grid, pi: Array, d: Array, shades: Arra
     for cell, mark in enumerate(marks):
         if side > 0.6:
             share = "<1%" if 0 < d[cell] < 0.005 else f"{d[cell]:.0%}"
-            ax.text(
-                x[cell] + 0.46 * side,
-                y[cell] - 0.46 * side,
-                share,
-                **on_right,
-            )
+            ax.text(x[cell] + 0.46 * side, y[cell] - 0.46 * side, share, **on_right)
         if side > 0.9:
             ax.text(x[cell], y[cell] + 0.37 * side, names[cell], **TEXT)
         if mark and side > 0.2 and not (side > 0.9 and mark in names[cell]):
@@ -114,12 +109,7 @@ def _draw_grid(ax: Axes, mdp: MDP, grid: Grid, pi: Array, d: Array, shades: Arra
             if played[cell, 0]:
                 words |= {"ha": "left", "va": "bottom", "fontsize": min(8, side * 17)}
                 words["bbox"] = {"color": "white", "pad": 0.2}
-                ax.text(
-                    x[cell] - 0.46 * side,
-                    y[cell] - 0.47 * side,
-                    mark,
-                    **words,
-                )
+                ax.text(x[cell] - 0.46 * side, y[cell] - 0.47 * side, mark, **words)
             else:
                 ax.text(x[cell], y[cell], mark, **words)
     # Towards where each action leads; in a corridor, below its arrow.

@@ -15,7 +15,7 @@ NEWEST: Look = {"color": k_colour(1), "marker": "D", "markeredgewidth": 0, "line
 
 
 def draw_draws(ax: Axes, spots: Spots, newest: Array, older: Array) -> None:
-    """From counts[s, a]. In each cluster the newest batch is innermost."""
+    """`newest` and `older` count the draws of each [s, a]. In each cluster the newest batch is innermost."""
     seen = spots.of_pair >= 0
     new, old = (np.bincount(spots.of_pair[seen], each[seen], len(spots.centres)) for each in (newest, older))
     area, most = np.pi * np.prod(spots.radii) * (1 - spots.hole**2), (new + old).max()

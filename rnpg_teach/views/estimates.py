@@ -93,10 +93,12 @@ class EstimatesView(ComparableView[EstimatesNumbers]):
 
     def panels(self, numbers: EstimatesNumbers) -> Sequence[Panel]:
         shown, names, steps = numbers.shown, self._names(numbers.shown), len(numbers.now.eta)
-        some = {name: len(shown.entries[name]) < len(numbers.now.beside[name].exact) for name in QUANTITIES}
-        fisher = ", in part" * (self.problem.features is None or some["gradient"])
+        in_part = {
+            name: len(shown.entries[name]) < len(numbers.now.beside[name].exact) for name in QUANTITIES
+        }
+        fisher = ", in part" * (self.problem.features is None or in_part["gradient"])
         titles = {
-            "occupancy": "2. Occupancy d: where time is spent" + ", in part" * some["occupancy"],
+            "occupancy": "2. Occupancy d: where time is spent" + ", in part" * in_part["occupancy"],
             "fisher": f"3. Fisher F: how θ sways the policy{fisher}",
             "gradient": "4. Gradient of η",
             "step": "5. The step in θ",
@@ -132,7 +134,7 @@ class EstimatesView(ComparableView[EstimatesNumbers]):
         return self.panels(replace(numbers, shown=replace(numbers.shown, eta=(min(etas), max(etas)))))
 
     def _names(self, shown: Spotlight) -> dict[str, list[str]]:
-        """Of each entry that is drawn. A tabular policy's parameters go by their pairs."""
+        """The tick label of each entry that is drawn. A tabular policy's parameters go by their pairs."""
         problem, entries = self.problem, shown.entries
         names = {"occupancy": pair_ticks(problem.mdp, entries["occupancy"])}
         if problem.features is None:
@@ -147,50 +149,18 @@ class EstimatesView(ComparableView[EstimatesNumbers]):
         return names | {"gradient": parameters, "step": parameters}
 
     def draw_all(self, axes: Sequence[Axes], numbers: EstimatesNumbers) -> None:
-        (sheet, *strips, run), now, mdp, K = axes, numbers.now, self.problem.mdp, self.settings.K
+        (sheet, *strips, run), now, mdp = axes, numbers.now, self.problem.mdp
         spots = draw_mdp(sheet, mdp, now.pi, now.beside["occupancy"].exact.reshape(now.pi.shape))
         live = ~mdp.terminal[:, None]  # the legend gives the share of the rest
         draw_draws(sheet, spots, now.newest * live, now.older * live)
         for ax, name in zip(strips, QUANTITIES, strict=True):
             entries, both = numbers.shown.entries[name], now.beside[name]
-            x, half = np.arange(len(entries)), min(0.36, 0.09 * len(entries) + 0.12)
-            bars = [
-                [(k - half, 0), (k - half, y), (k + half, y), (k + half, 0)]
-                for k, y in enumerate(both.estimate[entries])
-            ]
-            ax.add_collection(PolyCollection(bars, facecolors=k_colour(K), alpha=0.55, linewidths=0), False)
-            ax.axhline(0, color=MUTED, linewidth=0.6)
-            _segments(ax, x, both.exact[entries], half + 0.09, **EXACT | {"linestyle": (0, (2.5, 1))})
-            key(
-                ax,
-                f"estimate by {method_and_k(self.settings)}",
-                color=k_colour(K),
-                alpha=0.55,
-                marker="s",
-                ms=9,
-                lw=0,
-            )
-            key(ax, "exact", **EXACT)
+            _draw_bars(ax, both.estimate[entries], both.exact[entries], self.settings)
         if now.first < now.n:
             entries = numbers.shown.entries["occupancy"]
             alone = now.newest_alone.estimate[entries]
             strips[0].plot(alone, markersize=4, clip_on=True, label="newest batch alone", **NEWEST)
-        run.axvspan(now.first - 0.5, now.n + 0.5, color=k_colour(K), alpha=0.2, linewidth=0)
-        run.plot(now.eta[: now.n + 1], color=k_colour(K), linewidth=1.8, marker="o", ms=5, markevery=[now.n])
-        late = now.n + 1 > 0.7 * len(now.eta)
-        side: Look = {
-            "ha": "right" if late else "left",
-            "va": "bottom",
-            "transform": run.get_xaxis_transform(),
-        }
-        if not late or now.first > 0.25 * len(now.eta):
-            run.text(
-                now.first - 0.5 if late else now.n + 0.5,
-                0.06,
-                "the window → " if late else " ← the window",
-                **side,
-                **NOTE,
-            )
+        _draw_run(run, now, k_colour(self.settings.K))
 
     def draw_pin(
         self, axes: Sequence[Axes], numbers: EstimatesNumbers, pin: Pinned[EstimatesNumbers]
@@ -258,9 +228,30 @@ class EstimatesView(ComparableView[EstimatesNumbers]):
         return rows + tabulate(quantity="eta", n=range(now.n + 1), exact=now.eta[: now.n + 1])
 
 
-def _segments(ax: Axes, x: Array, y: Array, half: float, **look: Any) -> None:
-    """A short level line at each point, as one artist."""
-    ax.plot((x[:, None] + [-half, half, np.nan]).ravel(), np.repeat(y, 3), **look)
+def _draw_bars(ax: Axes, estimates: Array, exact: Array, settings: Settings) -> None:
+    """A bar for each estimate, and across it a dashed line at the exact value."""
+    x, half = np.arange(len(exact)), min(0.36, 0.09 * len(exact) + 0.12)
+    look: Look = {"color": k_colour(settings.K), "alpha": 0.55, "linewidth": 0}
+    bars = [[(k - half, 0), (k - half, y), (k + half, y), (k + half, 0)] for k, y in enumerate(estimates)]
+    ax.add_collection(PolyCollection(bars, **look), autolim=False)
+    ax.axhline(0, color=MUTED, linewidth=0.6)
+    ends = x[:, None] + np.array([-1, 1, np.nan]) * (half + 0.09)  # one line, which each nan breaks
+    short_dashes: Look = EXACT | {"linestyle": (0, (2.5, 1))}
+    ax.plot(ends.ravel(), np.repeat(exact, 3), **short_dashes)
+    key(ax, f"estimate by {method_and_k(settings)}", marker="s", markersize=9, **look)
+    key(ax, "exact", **EXACT)
+
+
+def _draw_run(ax: Axes, now: Moment, colour: str) -> None:
+    """The return so far, and the window, named on whichever side has room."""
+    start, end, steps = now.first - 0.5, now.n + 0.5, len(now.eta)
+    ax.axvspan(start, end, color=colour, alpha=0.2, linewidth=0)
+    ax.plot(now.eta[: now.n + 1], color=colour, linewidth=1.8, marker="o", ms=5, markevery=[now.n])
+    note: Look = NOTE | {"va": "bottom", "transform": ax.get_xaxis_transform()}
+    if now.n + 1 <= 0.7 * steps:
+        ax.text(end, 0.06, " ← the window", ha="left", **note)
+    elif now.first > 0.25 * steps:
+        ax.text(start, 0.06, "the window → ", ha="right", **note)
 
 
 def _misses(now: Moment, *names: str) -> list[str]:

@@ -24,7 +24,7 @@ LABEL = "beyond the axes"
 PLACES = 20  # for arrows of one colour, along one edge
 SLACK = 1e-3  # of the axes' size; a point on the edge is in sight
 
-_UP = Path([(0, -2), (0, 0), (-0.6, -0.8), (0, 0), (0.6, -0.8)], [1, 2, 1, 2, 2])  # its tip is at the origin
+_UP = Path.make_compound_path(Path([(0, -2), (0, 0)]), Path([(-0.6, -0.8), (0, 0), (0.6, -0.8)]))  # tip at 0
 ARROWS = [_UP.transformed(Affine2D().rotate_deg(turn)) for turn in (90, 180, -90, 0)]  # left, down, right, up
 LOOK: Look = {"linestyle": "", "fillstyle": "none", "markersize": 17, "markeredgewidth": 1.3}
 
@@ -49,13 +49,8 @@ def mark_overflow(ax: Axes) -> None:
         on_top: Look = {"transform": ax.transAxes, "clip_on": False, "zorder": 9, "gid": LABEL}
         ax.plot(*np.transpose([*spots.values()]), marker=ARROWS[edge], color=colour, **LOOK, **on_top)
     if marks:
-        key(
-            ax,
-            LABEL,
-            marker=_UP.transformed(Affine2D().translate(0, 1)),
-            color=MUTED,
-            **LOOK | {"markersize": 8},
-        )
+        centred = _UP.transformed(Affine2D().translate(0, 1))
+        key(ax, LABEL, marker=centred, color=MUTED, **LOOK | {"markersize": 8})
 
 
 def _drawn(ax: Axes) -> Iterator[tuple[Array, Any, Any]]:
