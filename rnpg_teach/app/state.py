@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
+from ..analysis.cache import remembered
 from ..analysis.scales import time_scale
 from ..model.names import shorten
 from ..model.readers.toy_text import ENVIRONMENTS
@@ -48,7 +49,7 @@ class State:
 
     @cached_property
     def opening(self) -> ComparableView[Any]:
-        return TABS[self.view_name].view.opening(self.source.problem)
+        return remembered(TABS[self.view_name].view.opening, self.source.problem)
 
     @property
     def view(self) -> View[Any]:
