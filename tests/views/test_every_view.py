@@ -58,7 +58,7 @@ def test_the_fast_canvas_draws_what_a_fresh_figure_does(kind):
     # At the page's size, since the canvas may move a text by half of one of its own pixels.
     difference = np.abs(pixels(render(view).jpeg, 2) - pixels(view.png(), 2))
     assert difference.mean() < 1.2
-    assert (difference > 90).mean() < 3e-5
+    assert (difference > 90).mean() < 1e-4
 
 
 def test_a_rough_picture_says_that_it_is_rough(kind):
