@@ -29,7 +29,7 @@ from .preview import Previews
 
 REFINING = "A rough picture. Refining…"
 PATIENCE = 0.6  # seconds that the full picture's numbers may take, before a rough one is shown instead
-DRAG = 0.15  # seconds; a request this soon after the last picture is likely to be followed by another
+DRAG = 0.15  # seconds; a request this soon after the last picture is part of a drag or a film
 
 _frames: Store[Frame] = Store(capacity=48)  # about 200 kB each
 _numbers: Store[Any] = Store(capacity=16)  # of views with a learner's answer, whose frames would go stale
@@ -69,8 +69,9 @@ class Picture:
             if frame := _frames.get(view):
                 self._present(frame)
             else:
-                with self._attempt("Computing…"):
-                    numbers, complete = self._first_numbers(view)
+                moving = time.monotonic() - self._served < DRAG
+                with self._attempt("Computing…", announce=not moving):
+                    numbers, complete = self._first_numbers(view, moving=moving)
                     self._draw(view, numbers, complete=complete)
                     if not complete:
                         done, progress = partial(self._refined, view), partial(self._report, REFINING)
@@ -89,11 +90,15 @@ class Picture:
             self.show(view)
 
     @contextmanager
-    def busy(self, doing: str = "Computing…") -> Iterator[None]:
-        """Grey the picture out and show progress, until the next `show` or `fail`, or an interrupt."""
+    def busy(self, doing: str = "Computing…", *, announce: bool = True) -> Iterator[None]:
+        """Grey the picture out and show progress, until the next `show` or `fail`, or an interrupt.
+
+        Without `announce`, only work that proves slow shows. That spares a film four messages a frame.
+        """
         with BACKGROUND.paused(), watching(partial(self._report, doing)):
-            self._box.add_class("rt-stale")
-            self._say(doing)
+            if announce:
+                self._box.add_class("rt-stale")
+                self._say(doing)
             try:
                 yield
             except KeyboardInterrupt as interrupt:
@@ -121,19 +126,19 @@ class Picture:
         return None
 
     @contextmanager
-    def _attempt(self, doing: str) -> Iterator[None]:
+    def _attempt(self, doing: str, *, announce: bool = True) -> Iterator[None]:
         try:
-            with self.busy(doing):
+            with self.busy(doing, announce=announce):
                 yield
         except Exception as error:  # a widget's callback would swallow it without a word
             self.fail(error)
 
-    def _first_numbers(self, view: View[Any]) -> tuple[Any, bool]:
+    def _first_numbers(self, view: View[Any], *, moving: bool) -> tuple[Any, bool]:
         """And whether they are complete. A rough picture delays the full one, so it is a last resort."""
         if running_loop() is None:  # nothing could refine it
             return _in_full(view), True
         numbers = _numbers.get(view)
-        at_rest = self.frame is not None and self.frame.complete and time.monotonic() - self._served > DRAG
+        at_rest = self.frame is not None and self.frame.complete and not moving
         if numbers is None and at_rest:
             numbers = within(PATIENCE, partial(_in_full, view))
         if numbers is not None:
