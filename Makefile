@@ -11,7 +11,7 @@ help:
 	@echo "make site           build the course as a web site, in site/"
 	@echo "make bench          run the benchmarks"
 	@echo "make test           run the quick tests, in parallel"
-	@echo "make test-slow      run the rest: in a browser, the site, and every notebook in a kernel"
+	@echo "make test-slow      run the rest: in a browser, on the site, and at the ends of every control"
 	@echo "make test-wheel     build the wheel, and test it in a clean environment and on Colab's packages"
 	@echo "make lint           run ruff and mypy, and check the order of imports"
 	@echo "make requirements   pin requirements.txt afresh from pyproject.toml"

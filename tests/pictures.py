@@ -7,11 +7,21 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 
 import rnpg_teach as rt
+from rnpg_teach.analysis.cache import readers_code_ran
+from rnpg_teach.views.canvas import frame_of
+from rnpg_teach.views.effort import Effort
 from rnpg_teach.views.overflow import LABEL
 
 SUPERSCRIPT = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 DECIMAL = r"−?\d(?:[\d,]*\d)?(?:\.\d+)?"
 POWER = r"10([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)"
+
+
+def render(view, *, hurried=False):
+    """The frame that a page would show."""
+    readers_code_ran()
+    effort = Effort(hurried=hurried)
+    return frame_of(view, view.compute(effort), complete=effort.complete)
 
 
 def ladder_mdp(states, scale=1.0, shift=0.0, gamma=0.9):

@@ -14,7 +14,7 @@ from ..views.comparison import ComparableView
 from ..views.controls import CONTROLS, Choice, Control, Slider
 from ..views.estimates import ITERATION
 from ..views.style import spelled
-from ..views.view import View
+from ..views.view import SETTINGS, View
 from .guides import TABS
 from .methods import METHOD, METHODS, method_of
 from .source import FILE, Source
@@ -49,7 +49,10 @@ class State:
 
     @cached_property
     def opening(self) -> ComparableView[Any]:
-        return remembered(TABS[self.view_name].view.opening, self.source.problem)
+        """Its replications, unlike its other defaults, also suit what has been chosen."""
+        usual = remembered(TABS[self.view_name].view.opening, self.source.problem)
+        settings = {key: value for key, value in self.chosen.items() if key in SETTINGS}
+        return usual.but(replications=usual.but(**settings).economical().replications)
 
     @property
     def view(self) -> View[Any]:

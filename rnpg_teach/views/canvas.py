@@ -14,8 +14,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from PIL import Image
 
-from ..analysis.cache import readers_code_ran
-from .effort import Effort
 from .overflow import mark_overflow
 from .panel import HEIGHT, PANEL_WIDTH, Layout, Panel, new_figure, set_up
 from .stamps import Stamps
@@ -34,12 +32,6 @@ class Frame:
     complete: bool
     finding: str  # the caption, less any verdict on a learner's answer
     tall: bool
-
-
-def render(view: View[Any], *, hurried: bool = False) -> Frame:
-    readers_code_ran()
-    effort = Effort(hurried=hurried)
-    return frame_of(view, view.compute(effort), complete=effort.complete)
 
 
 def frame_of(view: View[Any], numbers: Any, *, complete: bool) -> Frame:

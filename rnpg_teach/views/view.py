@@ -37,7 +37,7 @@ from ..model.writing import write_file
 from .controls import ALPHA, CONTROLS, Control
 from .effort import USUAL_SECONDS, Effort
 from .overflow import mark_overflow
-from .panel import LEFT, LEGEND_ROW, Layout, Panel, add_legend, new_figure, set_up
+from .panel import Layout, Panel, legend_above, new_figure, set_up
 from .single import COLUMN, draw_alone, filling
 from .style import NOTE, Look
 
@@ -155,7 +155,7 @@ class View(ABC, Generic[Numbers]):
         self.draw_all(axes, numbers)
         for ax, place in zip(axes, self.layout.places, strict=True):
             mark_overflow(ax)
-            add_legend(ax, int(place.header / LEGEND_ROW), place.width + 0.1, margin=LEFT - 0.1)
+            legend_above(ax, place)
 
     def figure(self, panel: int | None = None) -> Figure:
         """The whole picture, or one panel at the width of a paper's column."""

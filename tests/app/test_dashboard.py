@@ -6,6 +6,7 @@ import re
 
 import ipywidgets
 import pytest
+from pictures import render
 from servers import until
 
 from rnpg_teach.app import Dashboard, explore
@@ -13,7 +14,6 @@ from rnpg_teach.app.guides import TABS
 from rnpg_teach.app.share import file_stem, python_for
 from rnpg_teach.app.state import State
 from rnpg_teach.views import LearningView
-from rnpg_teach.views.canvas import render
 
 
 @pytest.fixture
@@ -38,6 +38,7 @@ def move(knob, value):
     knob.widget.value = "off" if value is None else value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", TABS)
 async def test_every_control_goes_to_both_ends(opened, view):
     board = opened(f"view={view}")

@@ -4,6 +4,7 @@ import datetime
 import tracemalloc
 
 import pytest
+from pictures import render
 
 import rnpg_teach as rt
 from rnpg_teach.algorithm.progress import watching
@@ -12,7 +13,6 @@ from rnpg_teach.app.guides import TABS
 from rnpg_teach.app.share import python_for
 from rnpg_teach.app.state import State
 from rnpg_teach.launch.notebooks import shipped_notebooks
-from rnpg_teach.views.canvas import render
 
 TEMPLATE = (shipped_notebooks() / "template.csv").read_bytes()
 

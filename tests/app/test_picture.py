@@ -9,6 +9,7 @@ from math import inf
 from xml.etree import ElementTree
 
 import pytest
+from pictures import render
 from servers import until
 
 import rnpg_teach as rt
@@ -18,7 +19,6 @@ from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson05 import exercises as lesson05
 from rnpg_teach.course.lesson05.pictures.pile_up import PileUpView
 from rnpg_teach.views import VarianceView
-from rnpg_teach.views.canvas import render
 
 
 @pytest.fixture(autouse=True)

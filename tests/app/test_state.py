@@ -10,6 +10,17 @@ RELEASED_LINK = (
 )
 
 
+def test_untouched_replications_suit_the_batch_size_and_touched_ones_stay():
+    usual = State("bias")
+    large = usual.with_value("B", 1024)
+    assert large.values["replications"] < usual.values["replications"]
+    assert large.with_value("B", usual.values["B"]).view == usual.view
+    asked = large.with_value("replications", usual.values["replications"])
+    assert asked.values["replications"] == usual.values["replications"]
+    for state in large, asked:
+        assert State.from_query(state.query())[0].chosen == state.chosen
+
+
 def test_a_released_link_opens_whole():
     state, complaints = State.from_query(RELEASED_LINK)
     assert not complaints

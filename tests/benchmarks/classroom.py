@@ -5,11 +5,11 @@ import time
 
 import psutil
 from pages import settled, slider_k
+from pictures import render
 from servers import RNPG_TEACH, wait_until
 
 from rnpg_teach.app.guides import TABS
 from rnpg_teach.app.state import State
-from rnpg_teach.views.canvas import render
 
 from .browsing import chromium, serving
 

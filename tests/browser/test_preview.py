@@ -3,10 +3,10 @@
 from base64 import b64encode
 
 from pages import settled, slider_k
+from pictures import render
 from playwright.sync_api import expect
 
 from rnpg_teach.app.state import State
-from rnpg_teach.views.canvas import render
 
 WATCH = """
 window.sentAhead = new Set();

@@ -5,6 +5,7 @@ from importlib import import_module
 
 import numpy as np
 import pytest
+from pictures import render
 
 import rnpg_teach.course
 from rnpg_teach.app import explore
@@ -13,7 +14,6 @@ from rnpg_teach.course.answer import AnswerView
 from rnpg_teach.course.lesson03 import exercises as lesson03
 from rnpg_teach.course.lesson03.pictures.sliding_window import WindowView
 from rnpg_teach.course.yours import every_exercise
-from rnpg_teach.views.canvas import render
 
 for module in pkgutil.walk_packages(rnpg_teach.course.__path__, "rnpg_teach.course."):
     import_module(module.name)

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from pictures import render
 from prose import Prose
 
 import rnpg_teach as rt
@@ -19,7 +20,6 @@ from rnpg_teach.course.lesson07.pictures.overshoot import MODEL_FREE, REPLICATIO
 from rnpg_teach.course.lesson07.pictures.reuse_map import ReuseMapView
 from rnpg_teach.course.lesson07.pictures.scatter import SHORT_STEPS, ScatterView
 from rnpg_teach.course.lesson07.summit import summit, window_factor
-from rnpg_teach.views.canvas import render
 
 TWIN, GRID = rt.gallery.twin(), rt.gallery.grid()
 KAKADE, TILTED = rt.gallery.kakade(), rt.gallery.tilted_twin()

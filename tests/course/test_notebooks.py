@@ -14,6 +14,7 @@ FOLDER = shipped_notebooks()
 each_lesson = pytest.mark.parametrize("lesson", lessons(FOLDER), ids=lambda path: path.stem)
 
 
+@pytest.mark.slow
 @each_lesson
 def test_it_runs_blank_and_again_backwards_without_a_leak(lesson, tmp_path):
     notebook = nbformat.read(lesson, 4)
@@ -27,6 +28,7 @@ def test_it_runs_blank_and_again_backwards_without_a_leak(lesson, tmp_path):
     assert first == second
 
 
+@pytest.mark.slow
 @each_lesson
 def test_solved_it_passes_every_check_and_every_control_works(lesson, tmp_path):
     notebook = solved(nbformat.read(lesson, 4), exercises_of(lesson))

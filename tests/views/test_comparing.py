@@ -6,13 +6,12 @@ import re
 import own
 import pytest
 from matplotlib.figure import Figure
-from pictures import cut_off, laid_out, not_in_the_table, sparse_mdp, unmarked
+from pictures import cut_off, laid_out, not_in_the_table, render, sparse_mdp, unmarked
 from PIL import Image
 
 import rnpg_teach as rt
 from rnpg_teach.app import explore
 from rnpg_teach.views import BiasView, EstimatesView, LearningView, OdeView, VarianceView
-from rnpg_teach.views.canvas import render
 
 each_view = pytest.mark.parametrize("kind", [EstimatesView, BiasView, VarianceView, OdeView, LearningView])
 PROBLEMS = [rt.gallery.twin(), rt.Problem(sparse_mdp(7, 3, scale=100))]

@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from pictures import render
 from PIL import Image
 
 import rnpg_teach as rt
 from rnpg_teach.views import BiasView, EstimatesView, LearningView, OdeView, VarianceView
-from rnpg_teach.views.canvas import render
 from rnpg_teach.views.effort import Effort
 
 pytestmark = pytest.mark.parametrize("kind", [EstimatesView, BiasView, VarianceView, OdeView, LearningView])

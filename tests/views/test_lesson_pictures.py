@@ -32,6 +32,7 @@ def opening_and_ends(shown):
         yield from (shown.view.but(**{name: control.values[end]}) for end in (0, -1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson", lessons(shipped_notebooks()), ids=lambda path: path.stem)
 def test_nothing_leaves_the_axes_unmarked_and_no_legend_is_cut(lesson):
     every = dict.fromkeys(view for shown in pictures_of(lesson) for view in opening_and_ends(shown))

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from pictures import cut_off, ladder_mdp, laid_out, not_in_the_table, quoted, sparse_mdp, unmarked
+from pictures import cut_off, ladder_mdp, laid_out, not_in_the_table, quoted, render, sparse_mdp, unmarked
 
 import rnpg_teach as rt
 from rnpg_teach.analysis.tuning import summit
 from rnpg_teach.model.numerals import told_apart, with_error
 from rnpg_teach.views import BiasView, EstimatesView, LearningView, OdeView, VarianceView
-from rnpg_teach.views.canvas import render
 from rnpg_teach.views.effort import Effort
 from rnpg_teach.views.overflow import LABEL
 

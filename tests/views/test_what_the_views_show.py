@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pictures import render
 from scipy.integrate import solve_ivp
 
 import rnpg_teach as rt
@@ -12,7 +13,6 @@ from rnpg_teach.analysis.race import final_returns
 from rnpg_teach.analysis.tuning import COARSE_TUNING, tune
 from rnpg_teach.model.numerals import number, with_error
 from rnpg_teach.views import BiasView, LearningView, OdeView, VarianceView
-from rnpg_teach.views.canvas import render
 from rnpg_teach.views.effort import Effort
 
 

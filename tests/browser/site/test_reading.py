@@ -9,6 +9,7 @@ import nbformat
 import pytest
 from lessons import pictures_of
 from pages import picture_changes, serious_faults
+from pictures import render
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -19,7 +20,6 @@ from rnpg_teach.launch.notebooks import shipped_notebooks
 from rnpg_teach.site import STOPS
 from rnpg_teach.site.pages import prose_around
 from rnpg_teach.site.stops import chosen_stops
-from rnpg_teach.views.canvas import render
 
 LESSONS = lessons(shipped_notebooks())
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
