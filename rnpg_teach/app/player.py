@@ -9,7 +9,7 @@ from .background import running_loop
 from .knob import Knob
 from .page import styled
 
-FRAME = 1 / 16  # seconds, at least
+FRAME = 1 / 20  # seconds, at least
 
 
 class Player:
