@@ -59,7 +59,7 @@ def costly_moves(page, view):
 def pin(page):
     """Pin, and then move K away from it."""
     page.get_by_role("button", name="Pin", exact=True).click()
-    return max(finished_picture(page), slide(page, "Window K", "Home", "ArrowRight"))
+    return max(finished_picture(page) or 0, slide(page, "Window K", "Home", "ArrowRight"))
 
 
 def main(seed):

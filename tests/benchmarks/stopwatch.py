@@ -29,18 +29,24 @@ def picture(K=5):
 # From the last move, or else from the start of navigation, to each new image that is decoded and painted.
 STOPWATCH = """
 window.laps = [];
-let moved = 0;
+window.moved = 0;
 for (const kind of ["keydown", "click", "change"]) {
   addEventListener(kind, ({ target, timeStamp, isTrusted }) => {
     if (kind === "change" ? target.matches("select") : isTrusted) [moved, window.laps] = [timeStamp, []];
   }, true);
 }
 document.addEventListener("load", async ({ target }) => {
-  if (!(target.naturalWidth > 300 && target.checkVisibility())) return;
+  if (!(target.naturalWidth > 300)) return;
   const [start, own] = [moved, laps];
   await target.decode().catch(() => {});
   requestAnimationFrame(() => own.push(performance.now() - start));
 }, true);
+// Some moves leave the image as it was, and end only in the page's saying that it is no longer busy.
+window.busy = false;
+new MutationObserver(() => {
+  if (busy && !document.querySelector(".rt-busy")) window.idle = performance.now();
+  busy = Boolean(document.querySelector(".rt-busy"));
+}).observe(document, { childList: true, subtree: true });
 """
 
 
@@ -66,11 +72,10 @@ def first_picture(page, timeout=None):
 
 
 def finished_picture(page):
-    """None if the move was refused."""
-    done = "document.querySelector('.rt-error') || (laps.length && !document.querySelector('.rt-busy'))"
-    page.wait_for_function(done, polling=100)
+    """None if the move changed nothing."""
+    page.wait_for_function("!busy && (laps.length || performance.now() - moved > 1000)", polling=100)
     page.wait_for_timeout(150)  # the last image may still be on its way
-    return page.evaluate("laps.at(-1)")
+    return page.evaluate("Math.max(0, ...laps, (window.idle ?? 0) - moved)") or None
 
 
 def opening(page, address, patience=10_000):
