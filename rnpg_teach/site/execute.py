@@ -20,6 +20,10 @@ MOST_KERNELS = 8  # each takes about 300 MB
 def execute(notebooks: Mapping[str, NotebookNode], folder: Path) -> Generator[str, None, None]:
     """Give each notebook its outputs, and yield its name as it finishes."""
     clients = {name: _client(notebook, folder) for name, notebook in notebooks.items()}
+    # nbclient prints a traceback at exit if a kernel is killed as it starts, so each is let start first.
+    started = set[str]()
+    for name, client in clients.items():
+        client.on_notebook_start = lambda notebook, name=name: started.add(name)
     # On the main thread nbclient takes over Ctrl-C, and answers it with several tracebacks.
     threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_KERNELS))
     runs = {threads.submit(client.execute): name for name, client in clients.items()}
@@ -34,9 +38,9 @@ def execute(notebooks: Mapping[str, NotebookNode], folder: Path) -> Generator[st
             yield runs[run]
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        while running := [run for run in runs if not run.done()]:  # a kernel may not have started yet
-            for run in running:
-                if kernel := getattr(getattr(clients[runs[run]].km, "provisioner", None), "process", None):
+        while running := [run for run in runs if not run.done()]:
+            for name in started.intersection(runs[run] for run in running):
+                if kernel := getattr(getattr(clients[name].km, "provisioner", None), "process", None):
                     kernel.kill()
             wait(running, timeout=0.1)
 

@@ -102,7 +102,8 @@ def following_k(page, address):
 
 
 def stock_time(page):
+    """The quicker of two visits, since a slow one would flatter every ratio."""
     with serving_cell(STOCK_PAGE) as stock:
-        time = following_k(page, stock.url())
+        time = min(following_k(page, stock.url()) for _ in range(2))
     print(f"The stock page took {time:.0f} ms.\n")
     return time

@@ -153,7 +153,7 @@ def test_with_no_address_or_clipboard_copy_link_shows_a_cell_that_reopens_it(pag
 
 
 def test_taxi_shows_its_progress_and_then_its_picture(page, dashboard):
-    page.goto(dashboard.url("view=learning&problem=Taxi-v4"))
+    page.goto(dashboard.url("view=learning&problem=Taxi-v4&replications=128"))
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.locator(".rt-facts")).to_contain_text("501 states")
     settled(page, "the MDP itself 6.32746")

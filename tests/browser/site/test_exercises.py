@@ -1,6 +1,7 @@
 """The site's exercises, checked by Pyodide in a real browser."""
 
 import linecache
+import re
 
 import nbformat
 import numpy as np
@@ -14,6 +15,7 @@ from rnpg_teach.course.solved import exercise_cells, exercises_of, lessons
 from rnpg_teach.course.yours import every_exercise
 from rnpg_teach.launch.notebooks import CURRENT, copy_notebooks, shipped_notebooks
 
+ROUNDING = r"-?\d(\.\d+)?e-1\d"
 POLICY = every_exercise()["policy"].source
 
 
@@ -45,7 +47,10 @@ def test_the_verdicts_are_those_of_jupyterlab(page, served, lesson):
         mutated = mutants(exercise.source, next(iter(exercise.cases())))
         mutated = [code for edit, code in mutated.items() if "!=" not in edit]  # a loop may then never end
         for code in cell.source, *mistaken, *mutated[:: len(mutated) // 4], exercise.source:
-            assert check(page, exercise.name, code)[2:] == in_a_notebook(exercise, code), code
+            here, there = check(page, exercise.name, code)[2:], in_a_notebook(exercise, code)
+            if "Singular matrix" in here + there:  # rounding decides whether a pivot is exactly 0
+                here, there = here.split(".")[0], there.split(".")[0]
+            assert re.sub(ROUNDING, "0", here) == re.sub(ROUNDING, "0", there), code
     expect(page.locator(".until-passed:visible")).to_have_count(0)
 
 
