@@ -36,7 +36,7 @@ for (const kind of ["keydown", "click", "change"]) {
   }, true);
 }
 document.addEventListener("load", async ({ target }) => {
-  if (!(target.naturalWidth > 300)) return;
+  if (!(target.naturalWidth > 300 && target.checkVisibility())) return;
   const [start, own] = [moved, laps];
   await target.decode().catch(() => {});
   requestAnimationFrame(() => own.push(performance.now() - start));
