@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from ..model.checks import Array
 
-TRIANGLE = np.tri(50)
+TRIANGLE = np.tri(50)  # a product with it is a running sum, and the quickest one for fewer pairs than this
 
 
 def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, rivals: int = 1) -> Array:
@@ -38,8 +38,8 @@ def running_sum(rows: Array) -> Array:
 
 
 def _running_sum_by_state(occupancy: Array) -> Array:
-    """[pair, r]. Summing within the states and then across them takes far fewer passes."""
-    if (pairs := occupancy[..., 0].size) < len(TRIANGLE):  # and one product fewer still
+    """The CDF [pair, r]. Summing within states and then across them takes fewer passes than pair by pair."""
+    if (pairs := occupancy[..., 0].size) < len(TRIANGLE):
         return TRIANGLE[:pairs, :pairs] @ occupancy.reshape(pairs, -1)
     total = occupancy.copy()
     for a in range(1, total.shape[1]):

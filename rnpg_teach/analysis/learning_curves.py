@@ -78,7 +78,7 @@ class Ceilings:
 
 def ceilings(problem: Problem) -> Ceilings:
     judged = problem.as_judged
-    summit = exact(judged, best_in_box(judged).theta)
+    summit = exact(judged, remembered(best_in_box, judged).theta)
     d = summit.occupancy.sum(1) * ~judged.mdp.terminal
     spread = np.ptp(summit.V[d >= d.max() / 100])
     return Ceilings(summit.eta, optimal(judged.mdp).eta, summit.occupancy, float(spread))
