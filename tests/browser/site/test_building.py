@@ -42,11 +42,12 @@ def test_a_build_that_is_cut_short_ends_with_one_line(tmp_path, mishap):
         [RNPG_TEACH, "site", tmp_path], stderr=subprocess.PIPE, text=True, start_new_session=True
     )
     wait_until(lambda: any(tmp_path.glob("frames/00_*-0.webp")), seconds=600)
-    kernels = psutil.Process(build.pid).children()
+    kernels = psutil.Process(build.pid).children(recursive=True)
     if mishap == "Ctrl-C":
         os.killpg(build.pid, signal.SIGINT)
-    (line,) = build.communicate()[1].splitlines()
-    assert ("Interrupted" if mishap == "Ctrl-C" else "00_overview-0-1.webp") in line
+    printed = build.communicate()[1]
+    assert printed.count("\n") == 1, printed
+    assert ("Interrupted" if mishap == "Ctrl-C" else "00_overview-0-1.webp") in printed
     assert build.returncode == (130 if mishap == "Ctrl-C" else 1)
     assert not psutil.wait_procs(kernels, timeout=30)[1]
 
