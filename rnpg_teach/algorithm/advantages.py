@@ -13,6 +13,7 @@ from numpy.random import Generator
 from ..model.checks import Array
 from ..model.exact import Truth
 from ..model.mdp import MDP
+from ..model.problem import Problem
 from .critic import learnt_advantage, take_one_step
 from .walking import Walks, successor_table
 from .window import Batch, Pool, SlidingMean
@@ -52,9 +53,9 @@ class Advantages:
         """What the window keeps for it, in one replication."""
         return 0
 
-    def states_solved(self, mdp: MDP) -> int:
-        """The size of the linear system that it solves at each step."""
-        return 0
+    def solve_cost(self, problem: Problem) -> tuple[float, int]:
+        """The seconds and the floats of working memory for any system that a replication solves itself."""
+        return 0.0, 0
 
 
 class Rollouts(Advantages):
@@ -107,13 +108,15 @@ class Critic(Advantages):
 
     def weighted(self, today: Truth, pooled: Batch) -> Array:
         assert pooled.transitions is not None
-        return pooled.share * learnt_advantage(today.problem.mdp, pooled.transitions, today.pi)
+        return pooled.share * learnt_advantage(today.problem, pooled.transitions, today.pi)
 
     def floats_per_batch(self, mdp: MDP) -> int:
         return successor_table(mdp)[0].size
 
-    def states_solved(self, mdp: MDP) -> int:
-        return len(mdp.states)
+    def solve_cost(self, problem: Problem) -> tuple[float, int]:
+        band, S, links = problem.bellman.band, len(problem.mdp.states), self.floats_per_batch(problem.mdp)
+        seconds, floats = (band.seconds, band.floats) if band else (3e-11 * S**3 + 2e-8 * S**2, S**2)
+        return seconds + 5e-8 * links, floats + 4 * links
 
 
 class _WithTransitions:

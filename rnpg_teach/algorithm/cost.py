@@ -2,6 +2,7 @@
 
 from ..model import checks
 from ..model.problem import Problem
+from .sampling import most_drawn_singly
 from .settings import Settings
 
 USUAL_WINDOW = 10  # batches; a picture budgets for this many, so that its choices do not move with K
@@ -25,11 +26,10 @@ def step_seconds(
     on_pairs = 5e-8 * pairs if problem.features is None else 3e-8 * (pairs + dense_algebra)
     on_pairs *= 1 + parts.update.work + parts.weights.work_per_batch * batches
     on_solve = 0.0 if frozen else problem.bellman.seconds_per_policy
-    if learnt := parts.advantages.states_solved(mdp):  # every replication has its own, even on a frozen path
-        on_solve += 3e-11 * learnt**3 + 2e-8 * learnt**2 + 5e-8 * parts.advantages.floats_per_batch(mdp)
+    on_solve += parts.advantages.solve_cost(problem)[0]  # each replication has its own, even on a frozen path
     walked = settings.simulated_walks / (1 - mdp.gamma)
     # A batch costs more than its pairs once it has more draws, until whole counts are drawn at once.
-    on_draws = 3e-8 * (settings.B * walked + max(min(settings.B, 8 * pairs) - pairs, 0))
+    on_draws = 3e-8 * (settings.B * walked + max(min(settings.B, most_drawn_singly(pairs)) - pairs, 0))
     return 1e-4 * (1 + walked) + replications * (on_pairs + on_solve + on_draws)
 
 

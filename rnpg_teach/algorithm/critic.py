@@ -6,18 +6,21 @@ Axes: s and t are states, a is an action, k counts a pair's possible successors,
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
 
 from ..model.checks import Array
+from ..model.fast.bellman import Band
 from ..model.mdp import MDP
+from ..model.problem import Problem
 from .walking import successor_table
 
 
 def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
     """[k, s, a, r]: where the draws of share[s, a, r] went next."""
-    _, chances, _ = successor_table(mdp)
+    _, chances = successor_table(mdp)
     if len(chances) == 1:
         return share[None]
     counts = np.rint(B * share).astype(np.int64).reshape(mdp.R.size, -1)
@@ -29,18 +32,33 @@ def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
     return went.reshape(-1, *share.shape)
 
 
-def learnt_advantage(mdp: MDP, transitions: Array, pi: Array) -> Array:
-    """Â[s, a, r] of pi[s, a, r], from transitions[k, s, a, r], which sum to 1 in each replication."""
-    (S, A), runs = mdp.R.shape, transitions.shape[-1]
-    successors = successor_table(mdp)[0].reshape(-1, S, A)
+def learnt_advantage(problem: Problem, transitions: Array, pi: Array) -> Array:
+    """Â[s, a, r] of pi[s, a, r], from transitions[k, s, a, r], which sum to 1 in each replication.
+
+    Every unseen pair has one Q, the `guess`. So V = paid + guess · lost, where `paid` is what a walk earns
+    before its first unseen pair, and `lost` is the discounted chance that it meets one.
+    """
+    mdp, band = problem.mdp, problem.bellman.band
+    successors = successor_table(mdp)[0].reshape(-1, *mdp.R.shape)
     seen = transitions.sum(0)
     unseen = seen == 0
-    chances = transitions / np.where(unseen, 1, seen)
-    mean_reward = np.einsum("sar,sa->r", seen, mdp.R)
-    # States with no pair seen all have one value, so they share row 0 of the system.
-    visited = ~unseen.all(1)
+    chances, known = transitions / (seen + unseen), pi * ~unseen
+    walk = chances * pi, np.einsum("sar,sa->sr", known, mdp.R), 1 - known.sum(1)
+    paid, lost = _in_a_band(band, successors, *walk) if band else _among_visited(mdp.gamma, successors, *walk)
+    next_paid, next_lost = (
+        np.einsum("ksar,ksar->sar", chances, mdp.gamma * x[successors]) for x in (paid, lost)
+    )
+    next_paid += mdp.R[..., None]
+    guess = np.einsum("sar,sar->r", seen, next_paid) / (1 - np.einsum("sar,sar->r", seen, next_lost))
+    return np.where(unseen, guess, next_paid + guess * next_lost) - (paid + guess * lost)[:, None]
+
+
+def _among_visited(gamma: float, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:
+    """`paid` and `lost` [s, r], where flow[k, s, a, r] goes on and leaving[s, r] takes an unseen pair."""
+    runs, visited = flow.shape[-1], leaving < 1
+    # The other states are all paid 0 and lost at once, so they share row 0 of the system.
     row = visited.cumsum(0) * visited
-    column, size = row[successors], int(row.max()) + 1
+    size = int(row.max()) + 1
 
     def by_row(weights: Array, place: Array, *shape: int) -> Array:
         """[r, *shape]: the total of the weights[..., r] at each place."""
@@ -48,13 +66,25 @@ def learnt_advantage(mdp: MDP, transitions: Array, pi: Array) -> Array:
         cells = (place + count * np.arange(runs)).ravel()
         return np.bincount(cells, weights.ravel(), runs * count).reshape(runs, *shape)
 
-    known = pi * ~unseen
-    guessed = 1 - by_row(known.sum(1), row, size)  # the chance of an action that has not been seen
-    spread = by_row(transitions, column, 1, size)
-    onward = by_row(chances * pi, row[:, None] * size + column, size, size) + guessed[..., None] * spread
-    paid = by_row(np.einsum("sar,sa->sr", known, mdp.R), row, size) + guessed * mean_reward[:, None]
-    solved = np.linalg.solve(np.eye(size) - mdp.gamma * onward, paid[..., None])
-    V, guess = solved[np.arange(runs), row, 0], mean_reward + mdp.gamma * (spread @ solved)[:, 0, 0]
-    return (
-        np.where(unseen, guess, mdp.R[..., None] + mdp.gamma * (chances * V[successors]).sum(0)) - V[:, None]
-    )
+    onward = by_row(flow, row[:, None] * size + row[successors], size, size)
+    sides = np.stack([by_row(reward, row, size), 1 - by_row(1 - leaving, row, size)], axis=-1)
+    return np.linalg.solve(np.eye(size) - gamma * onward, sides).T[:, row, np.arange(runs)]
+
+
+def _in_a_band(band: Band, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:
+    """The same for a chain or a grid. Each (k, a) is a choice with one outcome, and leaving is one more."""
+    mdp, choices = band.mdp, np.concatenate([*flow, leaving[:, None]], axis=1)
+    solve = band.factors(choices, _columns(band))
+    # The band leaves out the links into a terminal state, where a walk can only wait to be lost.
+    in_terminal = mdp.gamma * leaving / (1 - mdp.gamma * (1 - leaving))
+    k, s, a = np.nonzero(mdp.terminal[successors] & ~mdp.terminal[:, None])
+    np.add.at(leaving := leaving.copy(), s, flow[k, s, a] * in_terminal[successors[k, s, a]])
+    return np.stack([solve(reward), solve(leaving)])
+
+
+@lru_cache(maxsize=2)
+def _columns(band: Band) -> Array:
+    successors, chances = successor_table(band.mdp)
+    k, pair = np.nonzero(chances)
+    s, a = np.divmod(pair, A := len(band.mdp.actions))
+    return band.columns(s, k * A + a, successors[k, pair], np.ones(len(k)), len(chances) * A + 1)

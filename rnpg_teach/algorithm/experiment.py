@@ -79,9 +79,7 @@ class Experiment:
     def block(self) -> int:
         """How many replications advance together. K plays no part, so that every K gets the same luck."""
         walkers = self.settings.B if self.settings.simulated_walks else 1
-        mdp, advantages = self.problem.mdp, self.settings.parts.advantages
-        states = advantages.states_solved(mdp)
-        learnt = states**2 + 4 * advantages.floats_per_batch(mdp) if states else 0
+        learnt = self.settings.parts.advantages.solve_cost(self.problem)[1]
         return max(1, min(self.problem.block, 2**19 // max(walkers, learnt)))
 
 

@@ -6,8 +6,8 @@
 Axes: n is an iteration, i a parameter, r a replication.
 """
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.random import Generator
 from ..model.checks import Array
 from ..model.exact import Truth
 from ..model.problem import Problem
+from .advantages import Advantages
 from .estimate import Estimate
 from .now import Now
 from .rivals import Rivals
@@ -30,9 +31,14 @@ class Step(NamedTuple):
     truth: Truth  # at θ_n
     batch: Batch  # the new one
     fisher_batch: Batch  # F̂'s new one
-    estimate: Estimate  # from the whole window
+    estimating: Callable[[], Estimate]  # on a frozen path, only a watcher's call pays for it
     environment_steps: Array | float  # [r]
     after: Truth  # at θ_{n+1}
+
+    @property
+    def estimate(self) -> Estimate:
+        """From the whole window."""
+        return self.estimating()
 
 
 def iterate(
@@ -64,15 +70,22 @@ def iterate(
         )
 
         # 3. Estimate ∇η and F from them.
-        weighted = advantages.weighted(truth, pooled)
-        estimate = Estimate(truth, pooled.share, weighted, fisher_pooled.share, pooled.favourable)
+        estimating = cache(partial(_estimate, advantages, truth, pooled, fisher_pooled))
 
         # 4. Step, and solve the new policy.
-        now = Now(n, alpha, estimate, metric, settings.damping)
-        after = Truth(problem, update.next_theta(now, memory)) if path is None else _along(path, n + 1, truth)
+        if path is None:
+            now = Now(n, alpha, estimating(), metric, settings.damping)
+            after = Truth(problem, update.next_theta(now, memory))
+        else:
+            after = _along(path, n + 1, truth)
 
-        yield Step(n, truth, batch, fisher_batch, estimate, on_draws + on_advantages + on_fisher, after)
+        yield Step(n, truth, batch, fisher_batch, estimating, on_draws + on_advantages + on_fisher, after)
         truth = after
+
+
+def _estimate(advantages: Advantages, truth: Truth, pooled: Batch, fisher_pooled: Batch) -> Estimate:
+    weighted = advantages.weighted(truth, pooled)
+    return Estimate(truth, pooled.share, weighted, fisher_pooled.share, pooled.favourable)
 
 
 def _along(path: Array, n: int, before: Truth) -> Truth:

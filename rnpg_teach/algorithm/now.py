@@ -51,11 +51,17 @@ class Now:
         truth = self.estimate.truth
         return truth.problem.project(truth.theta + move)
 
-    def trial(self, move: Array) -> Trial:
-        truth, theta = self.estimate.truth, self.after(move)
-        policy, horizon = truth.problem.policy(theta), 1 / (1 - truth.problem.mdp.gamma)
-        kl = truth.policy.divergence(policy, self.metric.occupancy(self.estimate).sum(1))
-        relative_rise = np.expm1(
-            np.minimum(policy.log_pi - truth.policy.log_pi, 300)
-        )  # π′/π − 1, kept finite
-        return Trial(theta, kl, horizon * (self.estimate.weighted_advantage * relative_rise).sum((0, 1)))
+    def trial(self, move: Array, among: Array | None = None) -> Trial:
+        """`among` names the replication of each column of `move`, unless there is just one for each."""
+
+        def chosen(array: Array) -> Array:
+            return array if among is None else array.take(among, -1)
+
+        estimate, problem = self.estimate, self.estimate.truth.problem
+        start = chosen(estimate.truth.theta)
+        old = estimate.truth.policy if among is None else problem.policy(start)
+        new = problem.policy(theta := problem.project(start + move))
+        kl = old.divergence(new, chosen(self.metric.occupancy(estimate).sum(1)))
+        relative_rise = np.expm1(np.minimum(new.log_pi - old.log_pi, 300))  # π′/π − 1, kept finite
+        gain = (chosen(estimate.weighted_advantage) * relative_rise).sum((0, 1))
+        return Trial(theta, kl, gain / (1 - problem.mdp.gamma))

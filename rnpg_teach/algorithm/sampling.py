@@ -17,7 +17,7 @@ def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, riv
     """How often each pair turns up in B draws from occupancy[s, a, r]; r may have length 1."""
     d = occupancy.reshape(-1, occupancy.shape[-1])
     pairs = len(d)
-    if max(255, 4 * pairs) < B:  # the cost no longer grows with B
+    if most_drawn_singly(pairs) < B:
         counts = rng.multinomial(B, (d / d.sum(0)).T, size=replications).T.astype(float, order="C")
     else:
         cdf = _running_sum_by_state(occupancy)
@@ -25,6 +25,11 @@ def draw_counts(occupancy: Array, B: int, replications: int, rng: Generator, riv
         uniforms = (np.tile(luck, rivals) if rivals > 1 else luck) * cdf[-1]
         counts = (_count_by_comparing if pairs <= 100 and B <= 255 else _count_by_bisecting)(cdf, uniforms)
     return counts.reshape(*occupancy.shape[:2], replications)
+
+
+def most_drawn_singly(pairs: int) -> int:
+    """Past this B, whole counts are drawn at once, and the cost no longer grows."""
+    return max(255, 4 * pairs)
 
 
 def running_sum(rows: Array) -> Array:
@@ -48,15 +53,15 @@ def _running_sum_by_state(occupancy: Array) -> Array:
     return total.reshape(-1, total.shape[-1])
 
 
-def bisect(cdf: Array, columns: Array, uniforms: Array) -> Array:
-    """For each uniform, the first k with cdf[k, column] above it. The CDF has at least two rows."""
-    remaining, width = cdf.shape
-    flat, place = cdf.ravel(), columns
-    while remaining > 1:
-        half = remaining // 2
-        place = place + (flat[(half - 1) * width :].take(place) <= uniforms) * (half * width)
-        remaining -= half
-    return place // width
+def bisect(flat_cdf: Array, first: Array, count: int, stride: int, uniforms: Array) -> Array:
+    """For each uniform, the first place whose CDF is above it, of `count` that are `stride` apart."""
+    place = first
+    while count > 1:
+        step = count // 2 * stride
+        passed = flat_cdf[step - stride :].take(place) <= uniforms
+        place = place + (passed if step == 1 else passed * step)
+        count -= count // 2
+    return place
 
 
 def tally(pair: Array, pairs: int) -> Array:
@@ -74,4 +79,5 @@ def _count_by_comparing(cdf: Array, uniforms: Array) -> Array:
 
 
 def _count_by_bisecting(cdf: Array, uniforms: Array) -> Array:
-    return tally(bisect(cdf, np.arange(cdf.shape[1]), uniforms), len(cdf))
+    pairs, policies = cdf.shape
+    return tally(bisect(cdf.ravel(), np.arange(policies), pairs, policies, uniforms) // policies, pairs)

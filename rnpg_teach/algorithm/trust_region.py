@@ -4,7 +4,6 @@ With u = (F̂ + εI)⁻¹ĝ, the step √(2δ / uᵀĝ) · u has a KL of about �
 most δ and the surrogate of η has not fallen. Axes: i is a parameter, r a replication.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -24,30 +23,36 @@ class TrustRegion:
     follows_ode: ClassVar[bool] = False
     natural: ClassVar[bool] = True
     why_no_limit: ClassVar[str] = "a trust region's steps do not shrink"
-    work: ClassVar[float] = 1.0
+    work: ClassVar[float] = 2.0
 
     def next_theta(self, now: Now, memory: dict[Any, Any]) -> Array:
         """That of the first trial that passes, or the old θ if none does."""
-        theta, searching = now.estimate.truth.theta, np.ones(now.natural.shape[-1], bool)
-        for trial in line_search(now, self.delta):
-            passed = self.passes(trial)
-            theta = np.where(searching & passed, trial.theta, theta)
-            searching &= ~passed
-            if not searching.any():
-                break
+        step = full_step(now, self.delta)
+        trial, replications = now.trial(step), step.shape[-1]
+        passed, delta = passes(trial, self.delta), np.broadcast_to(self.delta, replications)
+        theta, searching, tried = np.where(passed, trial.theta, now.theta), np.flatnonzero(~passed), 1
+        while len(searching) and tried <= HALVINGS:
+            # As fewer are left, each tries more of its halvings at once.
+            halvings = np.arange(tried, HALVINGS + 1)[: replications // len(searching)]
+            among, shares = np.tile(searching, len(halvings)), np.repeat(0.5**halvings, len(searching))
+            trial = now.trial(shares * step.take(among, 1), among)
+            passed = passes(trial, delta[among]).reshape(len(halvings), -1)
+            done, first = passed.any(0), passed.argmax(0) * len(searching) + np.arange(len(searching))
+            theta[:, searching[done]] = trial.theta.take(first[done], 1)
+            searching, tried = searching[~done], tried + len(halvings)
         return theta
 
-    def passes(self, trial: Trial) -> Array:
-        return (trial.kl <= self.delta) & (trial.gain >= 0)
+
+def passes(trial: Trial, delta: float | Array) -> Array:
+    return (trial.kl <= delta) & (trial.gain >= 0)
 
 
-def line_search(now: Now, delta: float | Array) -> Iterator[Trial]:
-    """The steps to try, longest first."""
+def full_step(now: Now, delta: float | Array) -> Array:
+    """[i, r]: the first step to try."""
     estimate, truth = now.estimate, now.estimate.truth
     slope = (now.natural * estimate.gradient).sum(0)
     # The step's length does not depend on ĝ's, so a ĝ that is only rounding must count as 0.
     largest_term = np.abs(truth.V).max(0) + np.abs(estimate.weighted_advantage).sum((0, 1))
     rounding = 1e-14 * largest_term / (1 - truth.problem.mdp.gamma)
     moving = (slope > 1e-250) & (np.abs(estimate.gradient).max(0) > rounding)
-    full_step = now.natural * np.sqrt(2 * delta / np.where(moving, slope, np.inf))
-    return (now.trial(full_step / 2**j) for j in range(HALVINGS + 1))
+    return now.natural * np.sqrt(2 * delta / np.where(moving, slope, np.inf))

@@ -13,6 +13,8 @@ from ..model.checks import Array
 from ..model.mdp import MDP
 from .sampling import bisect, running_sum, tally
 
+STRETCH = 16  # time steps; after each, those who have reached a terminal state are let go
+
 
 class Walks:
     """Coin-stopped walks under the policies pi[s, a, r]; r may have length 1."""
@@ -21,13 +23,13 @@ class Walks:
         self.mdp, self.policies = mdp, pi.shape[-1]
         # Walks use a varying amount of randomness. A child stream keeps the parent's in step across K.
         self.rng = rng.spawn(1)[0]
-        self._action_cdf = _cdf(pi.transpose(1, 0, 2).reshape(pi.shape[1], -1))
-        self._successors, _, self._successor_cdf = successor_table(mdp)
+        self._action_cdf = _cdf(pi.transpose(1, 0, 2)).T.ravel()  # [r, s, a]
+        self._next_first_pair, self._successor_cdf, self._outcomes = _moves(mdp)
 
     def batch(self, B: int, replications: int) -> tuple[Array, Array]:
         """counts[s, a, r] of B walks from ρ0, and the environment steps[r] that they took."""
         r = np.tile(np.arange(replications), B)
-        start = self._pick(_cdf(self.mdp.rho0[:, None]), np.zeros_like(r))
+        start = self._pick(_cdf(self.mdp.rho0), np.zeros_like(r), len(self.mdp.states), 1)
         last, _, lengths = self.follow(self.act(start, r), r)
         counts = tally(last.reshape(B, -1), self.mdp.R.size)
         return counts.reshape(*self.mdp.R.shape, -1), lengths.reshape(B, -1).sum(0)
@@ -53,40 +55,59 @@ class Walks:
 
     def act(self, state: Array, r: Array) -> Array:
         """The pairs that walkers in these states choose."""
-        action = self._pick(self._action_cdf, state * self.policies + r % self.policies)
-        return state * len(self.mdp.actions) + action
+        return self._choose(state * len(self.mdp.actions), self._policy_places(r))
 
     def follow(self, pair: Array, r: Array) -> tuple[Array, Array, Array]:
         """Walk on from each pair: the last pair, the undiscounted sum of rewards, and the length."""
         lengths = self.rng.geometric(1 - self.mdp.gamma, len(pair))
-        # Longest first, so that those still walking are always a leading slice.
-        order = np.argsort(-lengths, kind="stable")
-        pair, r, rewards = pair[order], r[order], self.mdp.R.ravel()
-        total, can_end = rewards[pair], self.mdp.terminal.any()
-        for walking in len(pair) - np.bincount(lengths).cumsum()[1:-1]:
-            here = pair[:walking]
-            state = self._successors[self._pick(self._successor_cdf, here), here]
-            pair[:walking] = self.act(state, r[:walking])
-            total[:walking] += rewards[here]
-            if can_end and self.mdp.terminal[state].all():
-                break  # from here on nothing moves and nothing is paid
-        restore = np.argsort(order)
-        return pair[restore], total[restore], lengths
+        last, total, places = pair.copy(), self.mdp.R.ravel()[pair], self._policy_places(r)
+        longest, going_on = lengths.max(), np.repeat(~self.mdp.terminal, len(self.mdp.actions))
+        # Longest first, so that those still walking are always a leading slice. Small integers sort fastest.
+        who = np.argsort((longest - lengths).astype(np.min_scalar_type(longest)), kind="stable")
+        for time in range(1, longest, STRETCH):
+            who = who[(lengths[who] > time) & going_on[last[who]]]
+            if not len(who):
+                break
+            walking = np.searchsorted(-lengths[who], -np.arange(time, min(time + STRETCH, lengths[who[0]])))
+            last[who], total[who] = self._advance(last[who], total[who], places[who], walking.tolist())
+        return last, total, lengths
 
-    def _pick(self, cdf: Array, columns: Array) -> Array:
-        if len(cdf) == 1:
-            return np.zeros_like(columns)
-        return bisect(cdf, columns, self.rng.random(len(columns)))
+    def _advance(self, pair: Array, total: Array, places: Array, walking: list[int]) -> tuple[Array, Array]:
+        """A time step for each entry of `walking`, which is how many of the first walkers take it."""
+        rewards = self.mdp.R.ravel()
+        for count in walking:
+            outcome = self._pick(self._successor_cdf, pair[:count], self._outcomes, len(rewards))
+            pair[:count] = here = self._choose(self._next_first_pair.take(outcome), places[:count])
+            paid = total[:count]
+            paid += rewards.take(here)
+        return pair, total
+
+    def _policy_places(self, r: Array) -> Array:
+        """Where each walker's policy begins in the CDF of the actions."""
+        return r % self.policies * self.mdp.R.size
+
+    def _choose(self, first_pair: Array, places: Array) -> Array:
+        return self._pick(self._action_cdf, first_pair + places, len(self.mdp.actions), 1) - places
+
+    def _pick(self, cdf: Array, first: Array, count: int, stride: int) -> Array:
+        return first if count == 1 else bisect(cdf, first, count, stride, self.rng.random(len(first)))
 
 
 @lru_cache(maxsize=2)
-def successor_table(mdp: MDP) -> tuple[Array, Array, Array]:
-    """Each pair's possible next states, their chances and their CDF, all [k, pair]."""
+def successor_table(mdp: MDP) -> tuple[Array, Array]:
+    """Each pair's possible next states and their chances, both [k, pair]."""
     rows = mdp.P.reshape(mdp.R.size, -1)
     widest = np.count_nonzero(rows, axis=1).max()
     successors = np.argsort(rows == 0, axis=1, kind="stable")[:, :widest]
     chances = np.take_along_axis(rows, successors, axis=1).T.copy()
-    return successors.T.copy(), chances, _cdf(chances)
+    return successors.T.copy(), chances
+
+
+@lru_cache(maxsize=2)
+def _moves(mdp: MDP) -> tuple[Array, Array, int]:
+    """That table laid flat: the first pair of each next state, the CDF, and the number of k."""
+    successors, chances = successor_table(mdp)
+    return successors.ravel() * len(mdp.actions), _cdf(chances).ravel(), len(chances)
 
 
 def _cdf(probabilities: Array) -> Array:

@@ -19,7 +19,7 @@ from ..algorithm.settings import Settings
 from ..model import checks
 from ..model.checks import Array
 from ..model.display import Shown
-from ..model.exact import Truth, full_matrices
+from ..model.exact import full_matrices
 from ..model.problem import Problem
 from .control_variate import ControlVariate
 from .moments import Moments
@@ -128,7 +128,7 @@ def bias(
     bins = _Bins(experiment, control_variate, rows=steps)
     by_step = Moments(steps, (bins.width,))
     for step, error in bins.fill():
-        by_step.add(step.n, error)
+        by_step.add(step.n, bins.unpacked(error))
     n = np.arange(steps)
     enough = bins.enough(n, n + 1) | (bins.exact_at_rest & (n == 0))
     return Bias(n, n + 1, *bins.columns(by_step), enough, bins=bins.pooled())
@@ -137,8 +137,8 @@ def bias(
 def binned_bias(experiment: Experiment, *, last_only: bool = False) -> PooledBias:
     """The `bins` of `bias`, or only the last of them, without the cost of the rest."""
     bins = _Bins(experiment, True, rows=experiment.steps.bit_length(), last_only=last_only)
-    for _ in bins.fill():
-        pass
+    for _ in () if bins.exact_at_rest and experiment.settings.K == 1 else bins.fill():
+        pass  # with no reuse, the control variate is the whole error, and no run is needed
     return bins.pooled()
 
 
@@ -150,7 +150,8 @@ class _Bins:
     ) -> None:
         problem, settings, steps = experiment.problem, experiment.settings, experiment.steps
         self._experiment, self._control_variate = experiment, control_variate
-        self._block_shape = Truth(problem, problem.theta0[:, None]).fisher.shape[:-1]
+        self._policy = problem.policy(problem.theta0[:, None])
+        self._block_shape = self._policy.fisher(self._policy.pi).shape[:-1]
         self.width = problem.size + int(np.prod(self._block_shape))
         window = min(settings.K, steps) * min(problem.block, experiment.replications)
         held, remedy = self.width * (3 * rows + window), "Use fewer steps or a smaller K."
@@ -171,8 +172,13 @@ class _Bins:
             if step.n > 0:
                 j, total = step.n.bit_length() - int(self._start[0]).bit_length(), total + error
                 if step.n + 1 == self._stop[j]:
-                    self._moments.add(j, total / (self._stop[j] - self._start[j]))
+                    self._moments.add(j, self.unpacked(total / (self._stop[j] - self._start[j])))
                     total = np.zeros(())
+
+    def unpacked(self, error: Array) -> Array:
+        """With every entry of F̂'s blocks."""
+        gradient, fisher = np.split(error, [self._experiment.problem.size])
+        return np.concatenate([gradient, self._policy.unpacked(fisher).reshape(-1, error.shape[-1])])
 
     def _errors(self) -> Iterator[tuple[Step, Array]]:
         size, settings = self._experiment.problem.size, self._experiment.settings
@@ -194,7 +200,10 @@ class _Bins:
                 error -= noise
                 for entries in (slice(size), slice(size, None)) if resting else ():
                     # If every ω is 1, only rounding is left.
-                    if self.exact_at_rest or abs(error[entries]).max() <= 1e-9 * abs(noise[entries]).max():
+                    if (
+                        self.exact_at_rest
+                        or (abs(error[entries]) <= 1e-9 * abs(noise[entries]).max(initial=0)).all()
+                    ):
                         error[entries] = 0
                 if not settings.parts.metric.reused:
                     error[size:] = 0  # an F̂ that reuses nothing has no bias
@@ -220,7 +229,7 @@ class _Bins:
 
 
 def _error_of(estimate: Estimate) -> Array:
-    """[entry, r]: ĝ − ∇η, and then F̂ − F."""
+    """[entry, r]: ĝ − ∇η, and then F̂ − F, packed."""
     truth = estimate.truth
-    fisher = truth.policy.fisher(estimate.fisher_occupancy - truth.occupancy)
-    return np.concatenate([estimate.gradient - truth.gradient, fisher.reshape(-1, fisher.shape[-1])])
+    fisher = truth.policy.packed_fisher(estimate.fisher_occupancy - truth.occupancy)
+    return np.concatenate([estimate.gradient - truth.gradient, fisher])

@@ -24,4 +24,4 @@ class Moments:
 
     @property
     def standard_error(self) -> Array:
-        return np.sqrt(self._squares / (self._count * np.maximum(self._count - 1, 1)))
+        return np.sqrt(self._squares / np.maximum(self._count * (self._count - 1), 1))

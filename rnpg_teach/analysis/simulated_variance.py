@@ -16,7 +16,7 @@ from ..model.checks import MAX_DENSE, Array
 from ..model.exact import Truth
 from ..model.problem import Problem
 
-LONG = 10  # windows in a long run
+LONG = 3  # windows in a long run; ten would take nearly three times as long, for a seventh less error
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +78,10 @@ def redraw_window(
         if step.n < K - 1:
             past += [] if separate else [step.batch]
         elif step.n == K - 1:
-            gradient[rows], newest = step.estimate.gradient.T, step.batch
+            gradient[rows], newest = step.estimate.gradient.T, step
         else:
-            first, second = (weighted(step.truth, [*past, batch]) for batch in (newest, step.batch))
+            first = weighted(step.truth, [newest.batch]) if separate else newest.estimate.weighted_advantage
+            second = weighted(step.truth, [*past, step.batch])
             change[rows] = step.truth.gradient_from(first - second).T * (len(past) + 1) / K
     return gradient, change / np.sqrt(2)
 

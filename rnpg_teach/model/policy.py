@@ -9,7 +9,7 @@ diagonal blocks [block, i, j, r]: one block with features, one for each state wh
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -58,9 +58,24 @@ class Policy(ABC):
     def squared_scores(self) -> Array:
         """[s, a, r]: ‖ψ‖²."""
 
-    @abstractmethod
     def fisher(self, weights: Array) -> Array:
         """[block, i, j, r]: Σ w ψψᵀ."""
+        return self.unpacked(self.packed_fisher(weights))
+
+    @abstractmethod
+    def packed_fisher(self, weights: Array) -> Array:
+        """[entry, r]: numbers that fix that matrix, and add as it does, whatever the policy."""
+
+    @abstractmethod
+    def unpacked(self, entries: Array) -> Array: ...
+
+    def _contrast_weights(self, w: Array) -> Array:
+        """[(s, a < b), r]. ψ(s, a) = Σ_b π(b|s) (φ(s, a) − φ(s, b)), so F mixes the gaps' outer products."""
+        a, b = _action_pairs(self.pi.shape[1])
+        if len(a) == 1:  # two actions
+            return w[:, 0] * self.pi[:, 1] ** 2 + w[:, 1] * self.pi[:, 0] ** 2
+        half = w - self.pi * (w.sum(1, keepdims=True) / 2)
+        return _by_pair(half.take(a, 1) * self.pi.take(b, 1) + half.take(b, 1) * self.pi.take(a, 1))
 
     @abstractmethod
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array: ...
@@ -72,7 +87,7 @@ class Features:
     def __init__(self, table: Array) -> None:
         S, A, size = table.shape
         self.table, self.by_pair = table, table.reshape(S * A, size)
-        self.a, self.b = np.triu_indices(A, 1)
+        self.a, self.b = _action_pairs(A)
         # Whether `contrasts` is small enough to be the faster way to F.
         self.contrasts_pay_off = A <= 8 and S * len(self.a) * size**2 <= 2**18
 
@@ -98,26 +113,20 @@ class FeaturePolicy(Policy):
         score = self._scores()
         return np.einsum("rxi,rxi->xr", score, score).reshape(self.pi.shape)
 
-    def fisher(self, weights: Array) -> Array:
+    def packed_fisher(self, weights: Array) -> Array:
         if self._features.contrasts_pay_off:
-            return self._fisher_from_contrasts(weights)
+            return self._features.contrasts @ self._contrast_weights(weights)
         score = self._scores()
-        return ((score.mT * _by_pair(weights).T[:, None]) @ score).transpose(1, 2, 0)[None]
+        return _by_pair(((score.mT * _by_pair(weights).T[:, None]) @ score).transpose(1, 2, 0))
+
+    def unpacked(self, entries: Array) -> Array:
+        size = self._features.table.shape[-1]
+        return entries.reshape(1, size, size, -1)
 
     def _scores(self) -> Array:
         """ψ[r, pair, i]."""
         table, pi = self._features.table, self.pi.transpose(2, 0, 1)
         return (table - pi[:, :, None] @ table).reshape(len(pi), -1, table.shape[-1])
-
-    def _fisher_from_contrasts(self, w: Array) -> Array:
-        """ψ(s, a) = Σ_b π(b|s) (φ(s, a) − φ(s, b)), so F mixes fixed matrices: one product for all r."""
-        a, b, size = self._features.a, self._features.b, self._features.table.shape[-1]
-        if len(a) == 1:  # two actions
-            mix = w[:, 0] * self.pi[:, 1] ** 2 + w[:, 1] * self.pi[:, 0] ** 2
-        else:
-            half = w - self.pi * (w.sum(1, keepdims=True) / 2)
-            mix = half.take(a, 1) * self.pi.take(b, 1) + half.take(b, 1) * self.pi.take(a, 1)
-        return (self._features.contrasts @ mix.reshape(-1, mix.shape[-1])).reshape(1, size, size, -1)
 
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
         damped = self.fisher(weights)[0]
@@ -135,12 +144,16 @@ class TabularPolicy(Policy):
         others = (self.pi**2).sum(1, keepdims=True) - self.pi**2
         return (1 - self.pi) ** 2 + others
 
-    def fisher(self, weights: Array) -> Array:
-        pi, w = self.pi, weights
-        within_limit("The size of F, states × actions²,", w.size * pi.shape[1], MAX_DENSE, "Use features.")
-        half = (pi * (w.sum(1, keepdims=True) / 2) - w)[:, :, None] * pi[:, None]
-        blocks = half + half.transpose(0, 2, 1, 3)
-        np.einsum("saar->sar", blocks)[...] += w
+    def packed_fisher(self, weights: Array) -> Array:
+        size = weights.size * self.pi.shape[1]
+        within_limit("The size of F, states × actions²,", size, MAX_DENSE, "Use features.")
+        return self._contrast_weights(weights)
+
+    def unpacked(self, entries: Array) -> Array:
+        (S, A, _), replications = self.pi.shape, entries.shape[-1]
+        (a, b), blocks = _action_pairs(A), np.zeros((S, A, A, replications))
+        blocks[:, a, b] = blocks[:, b, a] = -entries.reshape(S, len(a), replications)
+        np.einsum("saar->sar", blocks)[...] -= blocks.sum(1)  # each row adds up to 0
         return blocks
 
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
@@ -168,6 +181,11 @@ def dense(blocks: Array) -> Array:
     matrices = np.zeros((*lead, count, size, count, size))
     np.einsum("...bibj->...bij", matrices)[...] = blocks
     return matrices.reshape(*lead, count * size, count * size)
+
+
+@lru_cache(maxsize=4)
+def _action_pairs(A: int) -> tuple[Array, ...]:
+    return np.triu_indices(A, 1)
 
 
 def _by_pair(array: Array) -> Array:

@@ -81,9 +81,6 @@ class BiasView(ComparableView[BiasNumbers]):
 
     def _replications_at(self, K: int) -> int:
         """A short window's bias stands far clearer of its noise than a long one's, and so needs fewer."""
-        parts = self.settings.parts
-        if K == 1 and parts.weights.one_at_rest and parts.advantages.independent:
-            return 2  # no replication has any bias
         return thinned(self.replications, np.sqrt(K / MAX_K))
 
     def _fitted_range(self, steps: int) -> tuple[float, float]:

@@ -14,20 +14,30 @@ from rnpg_teach.algorithm.experiment import Experiment
 from rnpg_teach.algorithm.walking import Walks, successor_table
 
 PROBLEM = plain.random_problem(0, 4, 3, 2, reach=1, unavailable=True)
-MDP = PROBLEM.mdp
 
 
 def steps_of(settings, steps, replications=2, problem=PROBLEM):
     return [step for _, step in Experiment(problem, settings, steps, replications, 0).watch("test")]
 
 
-def test_the_critic_solves_the_mdp_of_the_windows_transitions():
-    steps = steps_of(rt.Settings(K=3, B=3, advantage="critic", weights="policy"), 6)
-    successors = successor_table(MDP)[0]
+@pytest.mark.parametrize(
+    ("problem", "B", "in_a_band"),
+    [
+        (PROBLEM, 3, False),
+        (rt.gallery.corridor(), 2, False),
+        (rt.gallery.grid(), 9, True),
+        (rt.Problem(rt.from_gymnasium("FrozenLake-v1", gamma=0.9)), 12, True),
+    ],
+    ids=["dense", "dense, with an end", "band", "band, with ends"],
+)
+def test_the_critic_solves_the_mdp_of_the_windows_transitions(problem, B, in_a_band):
+    assert bool(problem.bellman.band) == in_a_band
+    steps = steps_of(rt.Settings(K=3, B=B, advantage="critic", weights="policy"), 6, problem=problem)
+    MDP, successors = problem.mdp, successor_table(problem.mdp)[0]
     for (n, step), r in itertools.product(enumerate(steps), range(2)):
-        N = np.zeros((MDP.R.size, 4))
+        N = np.zeros((MDP.R.size, len(MDP.states)))
         for old in steps[: n + 1][-3:]:
-            went = np.rint(3 * old.batch.transitions[..., r]).reshape(successors.shape)
+            went = np.rint(B * old.batch.transitions[..., r]).reshape(successors.shape)
             np.add.at(N, (np.arange(MDP.R.size), successors), went)
         N = N.reshape(MDP.P.shape)
         assert not N[MDP.P == 0].any()

@@ -21,7 +21,8 @@ def test_bisecting_and_comparing_are_searchsorted(pairs, B, one_policy, seed):
     uniforms, columns = np.floor(rng.random((B, 3)) * cdf[-1]), np.arange(cdf.shape[1])
     drawn = [np.searchsorted(cdf[:, r % len(columns)], uniforms[:, r], side="right") for r in range(3)]
     counts = np.transpose([np.bincount(column, minlength=pairs) for column in drawn])
-    assert_array_equal(sampling.bisect(cdf, columns, uniforms).T, drawn)
+    first = pairs * columns
+    assert_array_equal((sampling.bisect(cdf.T.ravel(), first, pairs, 1, uniforms) - first).T, drawn)
     assert_array_equal(sampling._count_by_comparing(cdf, uniforms), counts)
     assert_array_equal(sampling._count_by_bisecting(cdf, uniforms), counts)
 

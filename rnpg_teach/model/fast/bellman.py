@@ -8,6 +8,7 @@ visits keeps its sign, and an unreachable state gets exactly 0. SciPy is importe
 use it: a small problem should not wait for it.
 """
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, Protocol
 
@@ -57,6 +58,11 @@ class Bellman:
     def seconds_per_policy(self) -> float:
         """Roughly, on a laptop, beyond the work on each pair."""
         return 0.0 if self.size <= MODEST else self._route.seconds
+
+    @property
+    def band(self) -> "Band | None":
+        """The route, if it is a band."""
+        return self._route if self.size > MODEST and isinstance(self._route, Band) else None
 
     def by_elimination(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         S = self.size
@@ -146,36 +152,50 @@ class Band:
         self.is_narrow = S <= 24 or self.below * self.above < S**2 / 6
         self.seconds, self.floats = 1e-10 * S * self.below * self.above, S * self.height
 
-    @cached_property
-    def _columns(self) -> Array:
-        """[s, a, place]: column s of (I − γP_π)ᵀ in band storage is the mean of these under π."""
-        s, a, t = np.nonzero((self.mdp.P > 0) & self.links[:, None])
-        diagonal = self.below + self.above
-        columns = np.zeros((*self.mdp.R.shape, self.height))
-        columns[self.rank[s], a, diagonal + self.rank[t] - self.rank[s]] = (
-            -self.mdp.gamma * self.mdp.P[s, a, t]
-        )
+    def columns(self, s: Array, choice: Array, t: Array, chance: Array, choices: int) -> Array:
+        """[s, choice, place], where each choice in s leads to each t with this chance.
+
+        In band storage, column s of (I − γP)ᵀ is the mean of these over the choices.
+        """
+        kept, diagonal = (chance > 0) & self.links[s, t], self.below + self.above
+        row, place = self.rank[s[kept]], diagonal + (self.rank[t] - self.rank[s])[kept]
+        columns = np.zeros((len(self.rank), choices, self.height))
+        columns[row, choice[kept], place] = -self.mdp.gamma * chance[kept]
         columns[:, :, diagonal] += 1
         return columns
 
-    def solve(self, pi: Array, reward: Array) -> tuple[Array, Array]:
+    @cached_property
+    def _columns(self) -> Array:
+        s, a, t = np.nonzero(self.mdp.P)
+        return self.columns(s, a, t, self.mdp.P[s, a, t], len(self.mdp.actions))
+
+    def factors(self, pi: Array, columns: Array) -> Callable[..., Array]:
+        """What solves (I − γP)x = b for b[s, r], or else the `transposed` system, given pi[s, choice, r]."""
         from scipy.linalg.blas import dtbsv
         from scipy.linalg.lapack import dgbtrf
 
-        S, replications = reward.shape
+        S, _, replications = pi.shape
         size = replications * S * self.height
         room = np.empty(size + self.height)
         band = room[:size].reshape(replications, S, self.height)
-        np.matmul(pi[self.order].transpose(0, 2, 1), self._columns, out=band.transpose(1, 0, 2))
+        np.matmul(pi[self.order].transpose(0, 2, 1), columns, out=band.transpose(1, 0, 2))
         dgbtrf(band.reshape(-1, self.height).T, self.below, self.above, overwrite_ab=True)
         # No row was swapped, so L and U are plain bands, which BLAS solves far sooner than dgbtrs would.
         U, L = (
             room[top : top + size].reshape(-1, self.height).T for top in (self.below, self.below + self.above)
         )
         by_U, by_L = partial(dtbsv, self.above, U), partial(dtbsv, self.below, L, lower=True, diag=True)
-        V = by_L(by_U(reward[self.order].T.ravel(), trans=1), trans=1)
-        visits = by_U(by_L(np.tile(self.mdp.rho0[self.order], replications)))
-        V, visits = V.reshape(-1, S).T[self.rank], visits.reshape(-1, S).T[self.rank]
+
+        def solve(b: Array, *, transposed: bool = False) -> Array:
+            flat = np.broadcast_to(b[self.order], (S, replications)).T.ravel()
+            x = by_U(by_L(flat)) if transposed else by_L(by_U(flat, trans=1), trans=1)
+            return x.reshape(-1, S).T[self.rank]
+
+        return solve
+
+    def solve(self, pi: Array, reward: Array) -> tuple[Array, Array]:
+        solve, replications = self.factors(pi, self._columns), pi.shape[-1]
+        V, visits = solve(reward), solve(self.mdp.rho0[:, None], transposed=True)
         if len(self.terminal):
             visits[self.terminal] += self._endings @ (visits[:, None] * pi).reshape(-1, replications)
         return V, visits

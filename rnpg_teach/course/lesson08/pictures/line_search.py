@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from rnpg_teach.algorithm.experiment import Experiment
 from rnpg_teach.algorithm.loop import Step
 from rnpg_teach.algorithm.now import Now, Trial
 from rnpg_teach.algorithm.settings import Settings
-from rnpg_teach.algorithm.trust_region import TrustRegion, line_search
+from rnpg_teach.algorithm.trust_region import HALVINGS, full_step, passes
 from rnpg_teach.analysis.cache import remembered
 from rnpg_teach.analysis.ladder import ladder
 from rnpg_teach.analysis.scales import batch_factor, leading
@@ -84,14 +83,14 @@ def searches(problem: Problem, delta: float, seed: int) -> list[Search]:
 
 
 def _search(step: Step, delta: float) -> Search:
-    truth, region = step.truth, TrustRegion(delta)
+    truth = step.truth
     now = Now(step.n, SETTINGS.alpha, step.estimate, SETTINGS.parts.metric, SETTINGS.damping)
-    tried, trials = [], partial(line_search, now)
-    for trial in trials(delta):
-        tried.append(trial)
-        if moved := bool(region.passes(trial)[0]):
+    tried, longest = [], full_step(now, delta)
+    for halvings in range(HALVINGS + 1):
+        tried.append(now.trial(longest / 2**halvings))
+        if moved := bool(passes(tried[-1], delta)[0]):
             break
-    line = [next(trials(delta * share**2)) for share in SHARES]  # the full step grows as √δ
+    line = [now.trial(share * longest) for share in SHARES]
     eta = returns(truth.problem, np.hstack([trial.theta for trial in line]).T)
     return Search(step, tried, moved, line, eta - truth.eta)
 
