@@ -15,7 +15,8 @@ from ..model.checks import Array
 from ..model.fast.bellman import Band
 from ..model.mdp import MDP
 from ..model.problem import Problem
-from .walking import successor_table
+from .sampling import bisect
+from .walking import successor_cdf, successor_table
 
 
 def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
@@ -23,12 +24,17 @@ def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
     _, chances = successor_table(mdp)
     if len(chances) == 1:
         return share[None]
-    counts = np.rint(B * share).astype(np.int64).reshape(mdp.R.size, -1)
-    pair, r = np.nonzero(counts)
-    went = np.zeros((len(chances), *counts.shape))
-    # Reversed, so that the last outcome, which gets whatever rounding leaves, is a possible one. A child
-    # stream keeps the parent's in step across K.
-    went[::-1, pair, r] = rng.spawn(1)[0].multinomial(counts[pair, r], chances.T[pair, ::-1]).T / B
+    counts, runs = np.rint(B * share).astype(np.int64).reshape(mdp.R.size, -1), share.shape[-1]
+    rng = rng.spawn(1)[0]  # a child stream keeps the parent's in step across K
+    if chances.size >= B:
+        pair, r = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), runs)
+        outcome = bisect(successor_cdf(mdp), pair, len(chances), mdp.R.size, rng.random(len(pair)))
+        went = np.bincount(outcome * runs + r, np.full(len(r), 1 / B), chances.size * runs)
+    else:
+        pair, r = np.nonzero(counts)
+        went = np.zeros((len(chances), *counts.shape))
+        # Reversed, so that the last outcome, which gets whatever rounding leaves, is a possible one.
+        went[::-1, pair, r] = rng.multinomial(counts[pair, r], chances.T[pair, ::-1]).T / B
     return went.reshape(-1, *share.shape)
 
 
@@ -74,17 +80,18 @@ def _among_visited(gamma: float, successors: Array, flow: Array, reward: Array, 
 def _in_a_band(band: Band, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:
     """The same for a chain or a grid. Each (k, a) is a choice with one outcome, and leaving is one more."""
     mdp, choices = band.mdp, np.concatenate([*flow, leaving[:, None]], axis=1)
-    solve = band.factors(choices, _columns(band))
+    columns, (k, s, a) = _layout(band)
+    solve, ending = band.factors(choices, columns), leaving[successors[k, s, a]]
     # The band leaves out the links into a terminal state, where a walk can only wait to be lost.
-    in_terminal = mdp.gamma * leaving / (1 - mdp.gamma * (1 - leaving))
-    k, s, a = np.nonzero(mdp.terminal[successors] & ~mdp.terminal[:, None])
-    np.add.at(leaving := leaving.copy(), s, flow[k, s, a] * in_terminal[successors[k, s, a]])
+    np.add.at(leaving, s, flow[k, s, a] * mdp.gamma * ending / (1 - mdp.gamma * (1 - ending)))
     return np.stack([solve(reward), solve(leaving)])
 
 
 @lru_cache(maxsize=2)
-def _columns(band: Band) -> Array:
-    successors, chances = successor_table(band.mdp)
-    k, pair = np.nonzero(chances)
-    s, a = np.divmod(pair, A := len(band.mdp.actions))
-    return band.columns(s, k * A + a, successors[k, pair], np.ones(len(k)), len(chances) * A + 1)
+def _layout(band: Band) -> tuple[Array, tuple[Array, ...]]:
+    """The band's columns for those choices, and the (k, s, a) that lead into a terminal state."""
+    mdp, (successors, chances) = band.mdp, successor_table(band.mdp)
+    (k, pair), A = np.nonzero(chances), len(mdp.actions)
+    (s, a), t = np.divmod(pair, A), successors[k, pair]
+    ends = mdp.terminal[t] & (t != s)
+    return band.columns(s, k * A + a, t, np.ones(len(k)), len(chances) * A + 1), (k[ends], s[ends], a[ends])

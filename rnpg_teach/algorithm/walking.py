@@ -24,7 +24,7 @@ class Walks:
         # Walks use a varying amount of randomness. A child stream keeps the parent's in step across K.
         self.rng = rng.spawn(1)[0]
         self._action_cdf = _cdf(pi.transpose(1, 0, 2)).T.ravel()  # [r, s, a]
-        self._next_first_pair, self._successor_cdf, self._outcomes = _moves(mdp)
+        self._successors, self._successor_cdf = successor_table(mdp)[0], successor_cdf(mdp)
 
     def batch(self, B: int, replications: int) -> tuple[Array, Array]:
         """counts[s, a, r] of B walks from ρ0, and the environment steps[r] that they took."""
@@ -74,10 +74,10 @@ class Walks:
 
     def _advance(self, pair: Array, total: Array, places: Array, walking: list[int]) -> tuple[Array, Array]:
         """A time step for each entry of `walking`, which is how many of the first walkers take it."""
-        rewards = self.mdp.R.ravel()
+        rewards, next_first_pair = self.mdp.R.ravel(), _next_first_pair(self.mdp)
         for count in walking:
-            outcome = self._pick(self._successor_cdf, pair[:count], self._outcomes, len(rewards))
-            pair[:count] = here = self._choose(self._next_first_pair.take(outcome), places[:count])
+            outcome = self._pick(self._successor_cdf, pair[:count], len(self._successors), len(rewards))
+            pair[:count] = here = self._choose(next_first_pair.take(outcome), places[:count])
             paid = total[:count]
             paid += rewards.take(here)
         return pair, total
@@ -104,10 +104,14 @@ def successor_table(mdp: MDP) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=2)
-def _moves(mdp: MDP) -> tuple[Array, Array, int]:
-    """That table laid flat: the first pair of each next state, the CDF, and the number of k."""
-    successors, chances = successor_table(mdp)
-    return successors.ravel() * len(mdp.actions), _cdf(chances).ravel(), len(chances)
+def successor_cdf(mdp: MDP) -> Array:
+    """The CDF [k, pair] of those chances, laid flat."""
+    return _cdf(successor_table(mdp)[1]).ravel()
+
+
+@lru_cache(maxsize=2)
+def _next_first_pair(mdp: MDP) -> Array:
+    return successor_table(mdp)[0].ravel() * len(mdp.actions)
 
 
 def _cdf(probabilities: Array) -> Array:

@@ -48,6 +48,11 @@ def is_large(problem: Problem) -> bool:
     return problem.mdp.R.size > 100
 
 
+def is_huge(problem: Problem) -> bool:
+    """Of Taxi's size, where even a few replications are slow."""
+    return problem.mdp.R.size > 1000
+
+
 def affordable_steps(problem: Problem, settings: Settings, wanted: int, seconds: float = 3.0) -> int:
     """`wanted`, halved until the fewest replications take about this long at most."""
     while wanted > 8 and wanted * step_seconds(problem, settings, FEWEST_REPLICATIONS) > seconds:

@@ -8,16 +8,17 @@ import numpy as np
 from ..algorithm.run import standard_error
 from ..algorithm.settings import Settings
 from ..model.checks import Array
-from ..model.exact import returns
 from ..model.problem import Problem
 from .budget import affordable, is_large, thinned
 from .ladder import ladder, nearest
-from .race import final_returns
+from .race import final_returns, start_and_best
 from .scales import reward_range, step_sizes_for, time_scale
 
 TRUST_REGIONS = ladder(1e-5, 1)
 DECADE = 4  # stops of a slider
-COARSE_TUNING = 0.02  # of the climb: what a method can lose when its best α falls between two stops
+COARSE_TUNING = (
+    0.02  # of the way from θ0 to the best: what a method can lose when its best α falls between two stops
+)
 
 
 def step_length(settings: Settings) -> tuple[str, float]:
@@ -59,10 +60,10 @@ def tune(problem: Problem, settings: Settings, steps: int, replications: int, se
     guess = time_scale(problem) / with_length(settings, 1).step_sizes(steps).sum()
     start, tie = nearest(stops, 1e-3 if settings.trust_region else guess), 1e-9 * reward_range(problem)
     best = summit(heights, len(stops), start, tie)
-    climb = ends[best].mean() - returns(problem.as_judged, problem.theta0[None])[0]
-    if few < replications and (close := _contenders(ends, best, max(COARSE_TUNING * climb, tie))):
+    bottom, top = start_and_best(problem)
+    if few < replications and (close := _contenders(ends, best, max(COARSE_TUNING * (top - bottom), tie))):
         finalists = [best, *close[:3]]
-        again = race(finalists, replications, seed + 1).sum(1)
+        again = race(finalists, min(3 * few, replications), seed + 1).sum(1)
         best = finalists[np.argmax(again + [ends[place].sum() for place in finalists])]
     return with_length(settings, stops[best])
 

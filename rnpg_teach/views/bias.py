@@ -46,12 +46,12 @@ class BiasView(ComparableView[BiasNumbers]):
     opening_settings = Settings(B=4, alpha=0.03, decay=0.6)
     opening_steps = 128
     opening_replications = 2048
-    opening_batches = 4
+    opening_batches = spare_batches = 4
 
     @classmethod
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         """With only a few, noise hides the bias whatever B is, so a large problem is worth a longer wait."""
-        patient = min(affordable(problem, settings, cls.opening_steps, 0.7), 128)
+        patient = min(affordable(problem, settings, cls.wanted_steps(problem), 0.5), 128)
         return max(affordable(problem, settings, cls.opening_steps, 0.115), patient)
 
     def __post_init__(self) -> None:
@@ -62,9 +62,9 @@ class BiasView(ComparableView[BiasNumbers]):
             low = checks.real("The low end of y_range", self.y_range[0], 0, strict=True)
             checks.real("The high end of y_range", self.y_range[1], low, strict=True)
 
-    def run_steps(self) -> int:
-        wanted = self.opening_steps // (2 if is_large(self.problem) else 1)
-        return self.steps or affordable_steps(self.problem, self.settings, wanted)
+    @classmethod
+    def wanted_steps(cls, problem: Problem) -> int:
+        return cls.opening_steps // (2 if is_large(problem) else 1)
 
     def compute(self, effort: Effort) -> BiasNumbers:
         problem, seed, steps = self.problem, self.seed, self.run_steps()

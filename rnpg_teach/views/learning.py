@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
-from ..analysis.budget import affordable, affordable_steps, in_a_hurry, is_large
+from ..analysis.budget import affordable, in_a_hurry, is_huge, is_large
 from ..analysis.cache import remembered
 from ..analysis.learning_curves import Curve, ceilings, learn, learn_tuned, noiseless
 from ..analysis.scales import TOO_FEW
@@ -47,10 +47,9 @@ class LearningView(ComparableView[LearningNumbers]):
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         return affordable(problem, settings, cls.opening_steps, 0.16 if is_large(problem) else 0.04)
 
-    def run_steps(self) -> int:
-        """Half as many on a problem of Taxi's size."""
-        wanted = self.opening_steps // (2 if self.problem.mdp.R.size > 1000 else 1)
-        return self.steps or affordable_steps(self.problem, self.settings, wanted)
+    @classmethod
+    def wanted_steps(cls, problem: Problem) -> int:
+        return cls.opening_steps // (2 if is_huge(problem) else 1)
 
     def compute(self, effort: Effort) -> LearningNumbers:
         problem, settings, vnpg = self.problem, self.settings, self.settings.vnpg

@@ -230,6 +230,7 @@ class RunView(View[Numbers]):
     opening_steps: ClassVar[int] = 100
     opening_replications: ClassVar[int] = 256
     opening_batches: ClassVar[int] = 1  # of one replication, behind each number that the picture shows
+    spare_batches: ClassVar[int] = 1  # how many times as many lie behind the numbers that its sentence needs
 
     def __post_init__(self) -> None:
         check_arguments(self.problem, self.settings)
@@ -254,17 +255,22 @@ class RunView(View[Numbers]):
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         return affordable(problem, settings, cls.opening_steps, USUAL_SECONDS)
 
+    @classmethod
+    def wanted_steps(cls, problem: Problem) -> int:
+        return cls.opening_steps
+
     def economical(self) -> Self:
         """With down to a quarter of the replications, if a step is slow and the draws stay enough."""
         problem, settings, count = self.problem, self.settings, self.replications
         fewest = max(self.affordable_replications(problem, settings), count // 4)
-        while count // 2 >= fewest and enough_draws(problem, settings, count // 2 * self.opening_batches):
+        batches = self.opening_batches * self.spare_batches
+        while count // 2 >= fewest and enough_draws(problem, settings, count // 2 * batches):
             count //= 2
         return replace(self, replications=count)
 
     def run_steps(self) -> int:
-        """`steps`, or else as many of `opening_steps` as this problem can afford."""
-        return self.steps or affordable_steps(self.problem, self.settings, self.opening_steps)
+        """`steps`, or else as many of `wanted_steps` as these settings can afford."""
+        return self.steps or affordable_steps(self.problem, self.settings, self.wanted_steps(self.problem))
 
     def control(self, name: str) -> Control:
         return (
