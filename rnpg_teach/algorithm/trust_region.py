@@ -26,21 +26,25 @@ class TrustRegion:
     work: ClassVar[float] = 2.0
 
     def next_theta(self, now: Now, memory: dict[Any, Any]) -> Array:
-        """That of the first trial that passes, or the old θ if none does."""
-        step = full_step(now, self.delta)
-        trial, replications = now.trial(step), step.shape[-1]
-        passed, delta = passes(trial, self.delta), np.broadcast_to(self.delta, replications)
-        theta, searching, tried = np.where(passed, trial.theta, now.theta), np.flatnonzero(~passed), 1
-        while len(searching) and tried <= HALVINGS:
-            # As fewer are left, each tries more of its halvings at once.
-            halvings = np.arange(tried, HALVINGS + 1)[: replications // len(searching)]
-            among, shares = np.tile(searching, len(halvings)), np.repeat(0.5**halvings, len(searching))
-            trial = now.trial(shares * step.take(among, 1), among)
-            passed = passes(trial, delta[among]).reshape(len(halvings), -1)
-            done, first = passed.any(0), passed.argmax(0) * len(searching) + np.arange(len(searching))
-            theta[:, searching[done]] = trial.theta.take(first[done], 1)
-            searching, tried = searching[~done], tried + len(halvings)
-        return theta
+        return line_search(now, self.delta)
+
+
+def line_search(now: Now, delta: float | Array) -> Array:
+    """The θ of the first trial that passes, or the old θ if none does."""
+    step = full_step(now, delta)
+    trial, replications = now.trial(step), step.shape[-1]
+    passed, delta = passes(trial, delta), np.broadcast_to(delta, replications)
+    theta, searching, tried = np.where(passed, trial.theta, now.theta), np.flatnonzero(~passed), 1
+    while len(searching) and tried <= HALVINGS:
+        # As fewer are left, each tries more of its halvings at once.
+        halvings = np.arange(tried, HALVINGS + 1)[: replications // len(searching)]
+        among, shares = np.tile(searching, len(halvings)), np.repeat(0.5**halvings, len(searching))
+        trial = now.trial(shares * step.take(among, 1), among)
+        passed = passes(trial, delta[among]).reshape(len(halvings), -1)
+        done, first = passed.any(0), passed.argmax(0) * len(searching) + np.arange(len(searching))
+        theta[:, searching[done]] = trial.theta.take(first[done], 1)
+        searching, tried = searching[~done], tried + len(halvings)
+    return theta
 
 
 def passes(trial: Trial, delta: float | Array) -> Array:

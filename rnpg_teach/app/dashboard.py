@@ -66,7 +66,7 @@ class Dashboard:
             key: Knob(control, values[key], partial(self._moved, key), self._refused)
             for key, control in ({"n": KEYS["n"]} | _controls(self.state)).items()
         }
-        self.player = Player(self.knobs["n"])
+        self.player = Player(self.knobs["n"], self.picture)
         self._film = styled(widgets.Box([self.player.button, self.knobs["n"].widget]), "rt-film")
         tabs = [(tab.title, name) for name, tab in TABS.items()]
         self.tabs = styled(widgets.ToggleButtons(options=tabs, value=self.state.view_name), "rt-tabs")
@@ -101,8 +101,8 @@ class Dashboard:
         self._go(self.state, notices=complaints)
 
     def close(self) -> None:
-        self.player.stop()
         self.picture.view = None
+        self.player.stop()
         close_widget(self.widget)
 
     def _moved(self, key: str, value: Any) -> None:

@@ -28,7 +28,11 @@ class Explorer:
             name: Knob(control, view.value(name), partial(self._moved, name), self._refused)
             for name, control in controls.items()
         }
-        self.players = [Player(knob) for knob in self.knobs.values() if getattr(knob.control, "plays", False)]
+        self.players = [
+            Player(knob, self.picture)
+            for knob in self.knobs.values()
+            if getattr(knob.control, "plays", False)
+        ]
         buttons = [player.button for player in self.players]
         row = page.styled(widgets.Box([*buttons, *(knob.widget for knob in self.knobs.values())]), "rt-knobs")
         parts = [row, self.picture.widget]
@@ -48,9 +52,9 @@ class Explorer:
         if self._events:
             self._events.unregister("post_run_cell", self._cell_ran)
             self._events = None
+        self.picture.view = None
         for player in self.players:
             player.stop()
-        self.picture.view = None
         close_widget(self.widget)
 
     def _moved(self, name: str, value: Any) -> None:

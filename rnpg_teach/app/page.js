@@ -8,6 +8,7 @@ const each = (selector, action) => document.querySelectorAll(selector).forEach(a
 const set = (element, name, value) => {
   if (element && element.getAttribute(name) !== value) element.setAttribute(name, value);
 };
+const isPlaying = (within) => [...within.querySelectorAll(".rt-play")].some((play) => play.textContent.includes("Pause"));
 
 function nameControls() {
   each(".rt-knob", (knob) => {
@@ -89,7 +90,7 @@ function release() {
 // Only Colab's page has this button: see colab.py. Its text changes when a press has been answered.
 function nudge(button) {
   const widget = button.closest(".rt");
-  const playing = [...widget.querySelectorAll(".rt-play")].some((play) => play.textContent.includes("Pause"));
+  const playing = isPlaying(widget);
   if (button.dataset.pressedAt === button.textContent || !(playing || widget.querySelector(".rt-busy"))) return;
   button.dataset.pressedAt = button.textContent;
   setTimeout(() => button.click(), playing ? 30 : 250);
@@ -136,7 +137,10 @@ function follow() {
     hello.click();
   });
   const query = document.querySelector(".rt-copy[data-query]")?.dataset.query;
-  if (underVoila && query && query !== followed) history.replaceState(null, "", link((followed = query)));
+  // A new address costs the browser as much as a picture, so a film gets one only when it stops.
+  if (underVoila && query && query !== followed && !isPlaying(document)) {
+    history.replaceState(null, "", link((followed = query)));
+  }
   each(".rt-clipped", (note) => {
     if (note.dataset.query !== note.parentElement.querySelector("[data-query]")?.dataset.query) note.remove();
   });

@@ -54,6 +54,7 @@ class Picture:
         self.widget = styled(widgets.VBox(parts), "rt-picture")
         self._answer: object = None  # the version of the learner's answer that was last drawn
         self._request: object = None
+        self._in_film = False
         self._reported = self._served = 0.0  # when the status last changed, and the last request ended
 
     def show(self, view: View[Any], ahead: Mapping[str, Sequence[View[Any]]] | None = None) -> None:
@@ -82,6 +83,12 @@ class Picture:
                     keep = partial(self._keep, each, preview=name == "K")
                     BACKGROUND.submit(Job(Priority.LOOK_AHEAD, partial(_unless_drawn, each), wanted, keep))
             self._served = time.monotonic()
+
+    def set_film(self, playing: bool) -> None:
+        """A film's frames are coarse. The one that it stops on is drawn again."""
+        was_playing, self._in_film = self._in_film, playing
+        if was_playing and not playing and self.view is not None:
+            self.show(self.view)
 
     def follow_readers_code(self, view: View[Any]) -> None:
         """After a cell, show `view` again if its answer changed, or if its functions are still at work."""
@@ -167,10 +174,10 @@ class Picture:
 
     def _draw(self, view: View[Any], numbers: Any, *, complete: bool) -> None:
         try:
-            frame = frame_of(view, numbers, complete=complete)
+            frame = frame_of(view, numbers, complete=complete, coarse=self._in_film)
         finally:
             self._answer = view.answer_version()
-        if complete and not view.own_functions:  # see `analysis.cache`
+        if complete and not (self._in_film or view.own_functions):  # see `analysis.cache`
             if self._answer is None:
                 _frames.put(view, frame)
             else:

@@ -8,6 +8,7 @@ import ipywidgets as widgets
 from .background import running_loop
 from .knob import Knob
 from .page import styled
+from .picture import Picture
 
 FRAME = 1 / 20  # seconds, at least
 
@@ -15,8 +16,8 @@ FRAME = 1 / 20  # seconds, at least
 class Player:
     """The kernel keeps the time, so that a slow picture slows the film and drops no frame."""
 
-    def __init__(self, knob: Knob) -> None:
-        self._knob = knob
+    def __init__(self, knob: Knob, picture: Picture) -> None:
+        self._knob, self._picture = knob, picture
         self._due: TimerHandle | None = None
         self.button = styled(widgets.Button(description="Play"), "rt-play")
         self.button.on_click(lambda _: self.stop() if self._due else self._start())
@@ -25,10 +26,12 @@ class Player:
         if self._due:
             self._due.cancel()
         self._due, self.button.description = None, "Play"
+        self._picture.set_film(False)
 
     def _start(self) -> None:
         values = self._knob.control.values
         self.button.description = "Pause"
+        self._picture.set_film(True)
         self._show(values[0] if self._knob.value >= values[-1] else self._knob.value + 1)
 
     def _show(self, value: int) -> None:

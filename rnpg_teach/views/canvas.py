@@ -34,15 +34,19 @@ class Frame:
     tall: bool
 
 
-def frame_of(view: View[Any], numbers: Any, *, complete: bool) -> Frame:
-    """Draw what `view.compute` gave. This is where a learner's answer runs."""
+def frame_of(view: View[Any], numbers: Any, *, complete: bool, coarse: bool = False) -> Frame:
+    """Draw what `view.compute` gave. This is where a learner's answer runs.
+
+    A `coarse` frame has only the page's own resolution, so a browser decodes it in a quarter of the time.
+    """
     numbers, caption = view.answered(numbers)
     panels = view.panels(numbers)
     with _drawing:
-        jpeg = _canvas(view.layout).jpeg(view, panels, numbers)
+        image, jpeg = _canvas(view.layout).image(view, panels, numbers), io.BytesIO()
+        (image.reduce(2) if coarse else image).save(jpeg, "JPEG", quality=90)
     finding = caption if view.answer_version() is None else view.describe(numbers)
     return Frame(
-        jpeg,
+        jpeg.getvalue(),
         caption,
         " ".join(f"{panel.title}." for panel in panels),
         complete,
@@ -116,7 +120,8 @@ class Canvas:
         self._agg, self._places, self._stamps = agg, layout.places, Stamps(agg.get_renderer())
         self._halves = [Half(self._agg, self._stamps, layout, column) for column in range(2)]
 
-    def jpeg(self, view: View[Any], panels: Sequence[Panel], numbers: Any) -> bytes:
+    def image(self, view: View[Any], panels: Sequence[Panel], numbers: Any) -> Image.Image:
+        """It shares this canvas's pixels, so it lasts only until the next."""
         for half in self._halves:
             half.reset(panels)
         try:
@@ -134,10 +139,8 @@ class Canvas:
                 for artist in _added(ax):
                     artist.remove()
                 ax.containers.clear()
-        pixels, file = self._agg.buffer_rgba(), io.BytesIO()
-        image = Image.frombuffer("RGBX", self._agg.get_width_height(), pixels, "raw", "RGBX", 0, 1)
-        image.save(file, "JPEG", quality=90)
-        return file.getvalue()
+        size, pixels = self._agg.get_width_height(), self._agg.buffer_rgba()
+        return Image.frombuffer("RGBX", size, pixels, "raw", "RGBX", 0, 1)
 
 
 @cache

@@ -1,6 +1,9 @@
 """Pins, and the film of one run, on the dashboard."""
 
+import io
+
 import pytest
+from PIL import Image
 from servers import until
 
 from rnpg_teach.app import Dashboard
@@ -75,6 +78,25 @@ def test_the_buttons_add_three_pins_and_take_any_away():
     assert "With pin 2 (K = 3)" in board.picture.caption.value
     board.buttons["Reset"].click()
     assert not board.state.pins
+    board.close()
+
+
+async def test_a_film_is_coarse_and_the_frame_that_it_stops_on_is_sharp():
+    board = Dashboard("steps=9&n=0&seed=41")
+
+    def width():
+        return Image.open(io.BytesIO(board.picture.image.value)).width
+
+    sharp = width()
+    board.player.button.click()
+    assert (board.state.values["n"], width()) == (1, sharp // 2)
+    board.player.button.click()
+    assert (board.state.values["n"], width()) == (1, sharp)
+    board.player.button.click()
+    await until(lambda: board.player.button.description == "Play")
+    assert (board.state.values["n"], width()) == (8, sharp)
+    board.knobs["n"].widget.value = 5
+    assert width() == sharp
     board.close()
 
 

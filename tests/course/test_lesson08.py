@@ -14,7 +14,7 @@ from prose import Prose
 
 import rnpg_teach as rt
 from rnpg_teach.algorithm.experiment import Experiment
-from rnpg_teach.algorithm.trust_region import TrustRegion
+from rnpg_teach.algorithm.trust_region import TrustRegion, passes
 from rnpg_teach.analysis.ode import exact_npg
 from rnpg_teach.course import Yours
 from rnpg_teach.course.lesson08.exercises import check, full_step, mean_gradient, ppo_objective
@@ -59,7 +59,7 @@ def test_answers_written_another_way_pass():
 def test_step_1_is_halved_and_step_3_passes_but_loses():
     run = searches(TWIN, 0.1, LineSearchView().seed)
     says("one run, with $K = #$ and $B = #$", SETTINGS.K, SETTINGS.B)
-    assert [bool(TrustRegion(0.1).passes(trial)[0]) for trial in run[1].tried] == [False, True]
+    assert [bool(passes(trial, 0.1)[0]) for trial in run[1].tried] == [False, True]
     assert run[1].tried[0].kl[0] > 0.1
     assert run[1].gained > 0
     assert run[3].moved

@@ -25,6 +25,7 @@ for (const figure of document.querySelectorAll(".flip-book")) {
       image.onerror = () => resolve(false);
     });
     if (frame.src !== wanted) return;
+    figure.ariaBusy = false;
     if (!arrived) {
       wanted = null;
       caption.textContent = "This picture could not be fetched. Move a control to try again.";
@@ -34,7 +35,6 @@ for (const figure of document.querySelectorAll(".flip-book")) {
     images[0].alt = `${frame.titles} ${frame.caption}`;
     figure.querySelector(".fixed").textContent = frame.fixed;
     caption.textContent = frame.caption;
-    figure.ariaBusy = false;
   }
 
   inputs.forEach((input, k) => {
