@@ -123,6 +123,11 @@ class Settings:
         return replace(self, K=1, **usual)
 
     @property
+    def direct(self) -> "Settings":
+        """With no walk to draw a pair. The runs have the same law, and are far quicker to simulate."""
+        return replace(self, sampler="direct")
+
+    @property
     def algorithm(self) -> str:
         """NPG, PG, TRPO, PPO, or the name of the reader's update."""
         return self.parts.update.name or ("NPG" if self.natural else "PG")

@@ -53,6 +53,13 @@ def is_huge(problem: Problem) -> bool:
     return problem.mdp.R.size > 1000
 
 
+def steps_for_many_curves(problem: Problem, settings: Settings, wanted: int) -> int:
+    """Rollouts double or treble a draw's environment steps, which are all simulated, so they get fewer."""
+    if settings.parts.advantages.walks_per_draw:
+        return affordable_steps(problem, settings, wanted // 2, 0.5)
+    return affordable_steps(problem, settings, wanted)
+
+
 def affordable_steps(problem: Problem, settings: Settings, wanted: int, seconds: float = 3.0) -> int:
     """`wanted`, halved until the fewest replications take about this long at most."""
     while wanted > 8 and wanted * step_seconds(problem, settings, FEWEST_REPLICATIONS) > seconds:

@@ -48,8 +48,7 @@ def tune(problem: Problem, settings: Settings, steps: int, replications: int, se
     )
 
     def race(places: Sequence[int], replications: int, seed: int) -> Array:
-        # A walk's draws have the same law as direct ones, which are quicker, and can share their luck.
-        rivals = [with_length(replace(settings, sampler="direct"), stops[place]) for place in places]
+        rivals = [with_length(settings.direct, stops[place]) for place in places]
         return final_returns(problem, rivals, steps, replications, seed)
 
     def heights(places: Sequence[int]) -> Array:

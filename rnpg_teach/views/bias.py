@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from ..algorithm.settings import Settings
 from ..analysis.bias import Norm
 from ..analysis.bias_curves import Measured, measure
-from ..analysis.budget import affordable, affordable_steps, is_large, thinned
+from ..analysis.budget import affordable, affordable_steps, is_large, steps_for_many_curves, thinned
 from ..analysis.cache import remembered
 from ..analysis.scales import TOO_FEW, reward_range
 from ..model import checks
@@ -66,13 +66,18 @@ class BiasView(ComparableView[BiasNumbers]):
     def wanted_steps(cls, problem: Problem) -> int:
         return cls.opening_steps // (2 if is_large(problem) else 1)
 
+    def run_steps(self) -> int:
+        return self.steps or steps_for_many_curves(
+            self.problem, self.settings, self.wanted_steps(self.problem)
+        )
+
     def compute(self, effort: Effort) -> BiasNumbers:
         problem, seed, steps = self.problem, self.seed, self.run_steps()
         replications = effort.replications(problem, self.settings, 2 * steps, self.replications)
         until = effort.allow(steps, affordable_steps(problem, self.settings, steps, HURRIED_SECONDS))
         now = remembered(measure, problem, self.settings, until, replications, seed)
         others = [
-            effort.extra(measure, problem, self.with_K(K), steps, self._replications_at(K), seed, True)
+            effort.extra(measure, problem, self.with_K(K).direct, steps, self._replications_at(K), seed, True)
             for K in LADDER
             if K != self.settings.K
         ]
@@ -85,8 +90,8 @@ class BiasView(ComparableView[BiasNumbers]):
 
     def _fitted_range(self, steps: int) -> tuple[float, float]:
         """From a short run at one fixed K, so that the axes do not follow the reader's K."""
-        few = min(affordable(self.problem, self.settings, steps, HURRIED_SECONDS), 128)
-        probe = remembered(measure, self.problem, self.with_K(4), min(steps, 16), few, 0)
+        few = min(affordable(self.problem, self.settings.direct, steps, HURRIED_SECONDS), 128)
+        probe = remembered(measure, self.problem, self.with_K(4).direct, min(steps, 16), few, 0)
         sizes = [
             self._factor(name) * (norm.value + 2 * norm.error).max() for name, norm in probe.norms.items()
         ]

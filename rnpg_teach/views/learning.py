@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
-from ..analysis.budget import affordable, in_a_hurry, is_huge, is_large
+from ..analysis.budget import affordable, in_a_hurry, is_huge, is_large, steps_for_many_curves
 from ..analysis.cache import remembered
 from ..analysis.learning_curves import Curve, ceilings, learn, learn_tuned, noiseless
 from ..analysis.scales import TOO_FEW
@@ -47,12 +47,12 @@ class LearningView(ComparableView[LearningNumbers]):
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         return affordable(problem, settings, cls.opening_steps, 0.16 if is_large(problem) else 0.04)
 
-    @classmethod
-    def wanted_steps(cls, problem: Problem) -> int:
-        return cls.opening_steps // (2 if is_huge(problem) else 1)
+    def run_steps(self) -> int:
+        wanted = self.opening_steps // (2 if is_huge(self.problem) else 1)
+        return self.steps or steps_for_many_curves(self.problem, self.settings, wanted)
 
     def compute(self, effort: Effort) -> LearningNumbers:
-        problem, settings, vnpg = self.problem, self.settings, self.settings.vnpg
+        problem, settings, vnpg = self.problem, self.settings, self.settings.vnpg.direct
         steps = self.run_steps()
         replications = effort.replications(problem, settings, steps, self.replications)
         few = min(self.replications, in_a_hurry(problem, settings, steps, HURRIED_SECONDS / 4))
@@ -60,7 +60,7 @@ class LearningView(ComparableView[LearningNumbers]):
 
         def at_best(own: Curve | None, settings: Settings) -> Curve | None:
             # Tuning replaces α or δ, so one result serves wherever that slider stands.
-            found = effort.extra(learn_tuned, problem, with_length(settings, 1), *full)
+            found = effort.extra(learn_tuned, problem, with_length(settings.direct, 1), *full)
             # The reader's own may lie between two stops, or beyond a valley that the search did not cross.
             return own if own and found and own.eta[-1] > found.eta[-1] else found
 
@@ -190,7 +190,11 @@ class LearningView(ComparableView[LearningNumbers]):
         who = f"Your {method_name(self.settings)}" if self.own_functions else "Reuse"
         verdict = {1: "beats", 0: "about ties with", -1: "loses to"}
         then = "and also" if now == tuned else f"but {verdict[tuned]} it"
-        return f"{who} {verdict[now]} {self._rival} at this step size, {then} when each has its best. "
+        sentence = f"{who} {verdict[now]} {self._rival} at this step size, {then} when each has its best"
+        near_miss = tuned != lead(curves["tuned K"], curves["tuned VNPG"], 1e-9)
+        return (
+            sentence + f" (to within {COARSE_TUNING:.0%} of the climb to the best policy)" * near_miss + ". "
+        )
 
     def _if_stuck(self, numbers: LearningNumbers) -> str:
         """Rare states alone are no fault, since another route may be just as good."""

@@ -68,7 +68,8 @@ class VarianceView(ComparableView[VarianceNumbers]):
 
     @classmethod
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
-        return affordable(problem, settings, cls.opening_steps, USUAL_SECONDS, frozen=True)
+        seconds = USUAL_SECONDS / (1 if is_large(problem) else 2)
+        return affordable(problem, settings, cls.opening_steps, seconds, frozen=True)
 
     def run_steps(self) -> int:
         return self.steps or max(MAX_K, self.settings.K)
@@ -92,7 +93,8 @@ class VarianceView(ComparableView[VarianceNumbers]):
         simulated: dict[int, dict[str, Measurement]] = {}
         for each in self._windows(exact, K):
             found = dict(now.variances) if each == K and not exact.applies else {}
-            job, trusted = (scene, self.with_K(each)), self._trusted(exact, each)
+            job = scene, self.with_K(each) if each == K else self.with_K(each).direct
+            trusted = self._trusted(exact, each)
             counts = self._replications_at(exact, each)
             if trusted - {"long_run"} and (
                 redrawn := effort.extra(redraw, *job, counts["frozen_path"], seed)

@@ -255,10 +255,6 @@ class RunView(View[Numbers]):
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         return affordable(problem, settings, cls.opening_steps, USUAL_SECONDS)
 
-    @classmethod
-    def wanted_steps(cls, problem: Problem) -> int:
-        return cls.opening_steps
-
     def economical(self) -> Self:
         """With down to a quarter of the replications, if a step is slow and the draws stay enough."""
         problem, settings, count = self.problem, self.settings, self.replications
@@ -269,8 +265,8 @@ class RunView(View[Numbers]):
         return replace(self, replications=count)
 
     def run_steps(self) -> int:
-        """`steps`, or else as many of `wanted_steps` as these settings can afford."""
-        return self.steps or affordable_steps(self.problem, self.settings, self.wanted_steps(self.problem))
+        """`steps`, or else as many of `opening_steps` as this problem can afford."""
+        return self.steps or affordable_steps(self.problem, self.settings, self.opening_steps)
 
     def control(self, name: str) -> Control:
         return (

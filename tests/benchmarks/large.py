@@ -9,7 +9,7 @@ import rnpg_teach as rt
 from rnpg_teach.app.guides import TABS
 
 from .finished import switch_to
-from .stopwatch import finished_picture, first_picture, opening, serving_cell, stock_time, timed_page
+from .stopwatch import finished_picture, first_picture, opening, serving_cell, stock_timer, timed_page
 from .timing import header, row
 
 KINDS = ("random links", "a map with a way back to the start")
@@ -43,12 +43,11 @@ def peak_megabytes(server):
 
 
 def main(seed):
-    with timed_page() as page, serving_cell(PAGE) as server:
-        stock = stock_time(page)
+    with timed_page() as page, serving_cell(PAGE) as server, stock_timer(page) as stock_time:
         print("After a switch to each view: the first picture, the finished one, and the peak memory.\n")
-        header("problem", *TABS)
+        header("problem", "stock", *TABS)
         for kind, name in enumerate(KINDS):
-            cells = []
+            stock, cells = stock_time(), []
             for view in TABS:
                 other = "variance" if view == "estimates" else "estimates"
                 opening(page, server.url(f"kind={kind}&seed={seed}&view={other}"), patience=60_000)
@@ -56,5 +55,5 @@ def main(seed):
                 last = switch_to(page, view)
                 first, memory = first_picture(page), peak_megabytes(server)
                 cells.append(f"{first / stock:.0f}x, {last / 1000:.1f} s, {memory:,.0f} MB")
-            row(name, *cells)
+            row(name, f"{stock:.0f} ms", *cells)
         page.goto("about:blank")

@@ -7,7 +7,7 @@ from lessons import pictures_of
 from rnpg_teach.course.solved import lessons
 from rnpg_teach.launch.notebooks import shipped_notebooks
 
-from .stopwatch import finished_picture, serving_cell, stock_time, timed_page
+from .stopwatch import finished_picture, serving_cell, stock_timer, timed_page
 from .timing import header, row
 
 PAGE = """
@@ -40,11 +40,10 @@ def one_notch_each(page, explorer, shown):
 
 
 def main(seed):
-    with timed_page() as page, serving_cell(PAGE) as server:
-        stock = stock_time(page)
-        header("lesson", "moves", "median", "worst", "those over 3")
+    with timed_page() as page, serving_cell(PAGE) as server, stock_timer(page) as stock_time:
+        header("lesson", "stock", "moves", "median", "worst", "those over 3")
         for lesson in lessons(shipped_notebooks()):
-            pictures, times = pictures_of(lesson), []
+            stock, pictures, times = stock_time(), pictures_of(lesson), []
             page.goto(server.url(f"lesson={lesson.name}"))
             page.wait_for_function(f"document.querySelectorAll('.rt-caption p').length == {len(pictures)}")
             finished_picture(page)
@@ -54,5 +53,12 @@ def main(seed):
                 ]
             over = "; ".join(f"{move} {ratio:.1f}" for ratio, move in times if ratio > 3)
             ratios = [ratio for ratio, _ in times]
-            row(lesson.name[:2], len(times), f"{median(ratios):.1f}", f"{max(ratios):.1f}", over)
+            row(
+                lesson.name[:2],
+                f"{stock:.0f} ms",
+                len(times),
+                f"{median(ratios):.1f}",
+                f"{max(ratios):.1f}",
+                over,
+            )
         page.goto("about:blank")

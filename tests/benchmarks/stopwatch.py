@@ -89,21 +89,20 @@ def opening(page, address, patience=10_000):
             print(f"(A page hung as it loaded, and was opened again: ?{address.partition('&')[2]})")
 
 
-def following_k(page, address):
-    """The median of 20 presses, at two a second."""
+def following_k(page, address, presses=20):
+    """The median of some presses, at two a second."""
     opening(page, address)
     page.wait_for_timeout(3000)  # a reader looks first
     laps = []
-    for _ in range(20):
+    for _ in range(presses):
         page.get_by_role("slider").first.press("ArrowRight")
         laps.append(first_picture(page))
         page.wait_for_timeout(max(500 - laps[-1] - 25, 0))
     return median(laps)
 
 
-def stock_time(page):
-    """The quicker of two visits, since a slow one would flatter every ratio."""
+@contextmanager
+def stock_timer(page):
+    """Times the stock page afresh at each call, since a shared machine's speed drifts."""
     with serving_cell(STOCK_PAGE) as stock:
-        time = min(following_k(page, stock.url()) for _ in range(2))
-    print(f"The stock page took {time:.0f} ms.\n")
-    return time
+        yield lambda: following_k(page, stock.url(), presses=10)
