@@ -12,7 +12,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ..model.checks import Array
-from ..model.fast.bellman import Band
+from ..model.fast.bellman import MODEST, Band
+from ..model.fast.elimination import solve_bordered
 from ..model.mdp import MDP
 from ..model.problem import Problem
 from .sampling import bisect
@@ -44,13 +45,18 @@ def learnt_advantage(problem: Problem, transitions: Array, pi: Array) -> Array:
     Every unseen pair has one Q, the `guess`. So V = paid + guess · lost, where `paid` is what a walk earns
     before its first unseen pair, and `lost` is the discounted chance that it meets one.
     """
-    mdp, band = problem.mdp, problem.bellman.band
+    mdp = problem.mdp
     successors = successor_table(mdp)[0].reshape(-1, *mdp.R.shape)
     seen = transitions.sum(0)
     unseen = seen == 0
     chances, known = transitions / (seen + unseen), pi * ~unseen
     walk = chances * pi, np.einsum("sar,sa->sr", known, mdp.R), 1 - known.sum(1)
-    paid, lost = _in_a_band(band, successors, *walk) if band else _among_visited(mdp.gamma, successors, *walk)
+    if len(mdp.states) <= MODEST:
+        paid, lost = _by_elimination(mdp, *walk)
+    elif band := problem.bellman.band:
+        paid, lost = _in_a_band(band, successors, *walk)
+    else:
+        paid, lost = _among_visited(mdp.gamma, successors, *walk)
     next_paid, next_lost = (
         np.einsum("ksar,ksar->sar", chances, mdp.gamma * x[successors]) for x in (paid, lost)
     )
@@ -75,6 +81,23 @@ def _among_visited(gamma: float, successors: Array, flow: Array, reward: Array, 
     onward = by_row(flow, row[:, None] * size + row[successors], size, size)
     sides = np.stack([by_row(reward, row, size), 1 - by_row(1 - leaving, row, size)], axis=-1)
     return np.linalg.solve(np.eye(size) - gamma * onward, sides).T[:, row, np.arange(runs)]
+
+
+def _by_elimination(mdp: MDP, flow: Array, reward: Array, leaving: Array) -> Array:
+    """The same for a few states."""
+    S, runs = reward.shape
+    M = np.empty((S, S + 2, runs))
+    np.matmul(_leads_to(mdp), np.concatenate(list(flow), axis=1), out=M[:, :S])
+    np.einsum("ssr->sr", M[:, :S])[...] += 1
+    M[:, S], M[:, S + 1] = reward, leaving
+    return solve_bordered(M, S)[0].transpose(1, 0, 2)
+
+
+@lru_cache(maxsize=2)
+def _leads_to(mdp: MDP) -> Array:
+    """[s, t, (k, a)]: −γ where the kth successor of (s, a) is t."""
+    S, successors = len(mdp.states), successor_table(mdp)[0].reshape(-1, *mdp.R.shape)
+    return -mdp.gamma * (np.hstack(list(successors))[:, None] == np.arange(S)[:, None])
 
 
 def _in_a_band(band: Band, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:

@@ -69,7 +69,8 @@ class Bellman:
         M = np.empty((S + 1, S + 1, pi.shape[-1]))
         np.matmul(self._system, pi, out=M[:S, :S])
         M[:S, S], M[S, :S], M[S, S] = reward, self.mdp.rho0[:, None], 0
-        return solve_bordered(M, S)
+        V, visits = solve_bordered(M, S)
+        return V[:, 0], visits
 
     @cached_property
     def _system(self) -> Array:

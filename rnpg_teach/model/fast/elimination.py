@@ -12,7 +12,7 @@ BUFFER = 256  # elements; with NumPy's usual buffer, a broadcast operand is copi
 
 
 def solve_bordered(M: Array, size: int) -> tuple[Array, Array]:
-    """x[i, r] with Ax = b, and y[i, r] with yA = c, where M is A with a column b and a row c around it.
+    """x[i, m, r] with Ax = b, and y[i, r] with yA = c, where M is A with m columns b and a row c around it.
 
     Without that row, y is empty. M is overwritten by A = LU, and its diagonal is left holding the pivots.
     """
@@ -22,10 +22,10 @@ def solve_bordered(M: Array, size: int) -> tuple[Array, Array]:
             row, rest = M[k, k + 1 :], M[k + 1 :, k + 1 :]
             row /= M[k, k]
             rest -= M[k + 1 :, k, None] * row
-        x = M[:size, size].copy()  # L⁻¹b so far
+        x = M[:size, size:].copy()  # L⁻¹b so far
         for k in range(size - 1, 0, -1):
             above = x[:k]
-            above -= M[:k, k] * x[k]
+            above -= M[:k, k, None] * x[k]
         y = M[size, :size] if len(M) > size else x[:0]  # cU⁻¹ so far
         for k in reversed(range(len(y))):
             known, before = y[k], y[:k]
@@ -41,7 +41,7 @@ def solve_positive(M: Array, b: Array) -> Array:
     diagonal = M.diagonal().T
     if size <= 2 or (size <= 12 and replications >= 6 * size):
         bordered = np.concatenate([M, b[:, None]], axis=1)
-        x, pivots = solve_bordered(bordered, size)[0], bordered.diagonal().T
+        x, pivots = solve_bordered(bordered, size)[0][:, 0], bordered.diagonal().T
     else:
         stacked = M.transpose(2, 0, 1)
         pivots = np.einsum("rii->ir", np.linalg.cholesky(stacked)) ** 2
