@@ -21,7 +21,7 @@ from .estimate import Estimate
 from .now import Now
 from .rivals import Rivals
 from .settings import Settings
-from .window import Batch
+from .window import WHOLE_RUN, Batch
 
 
 class Step(NamedTuple):
@@ -50,7 +50,8 @@ def iterate(
     path: Array | None = None,
 ) -> Iterator[Step]:
     """Run RNPG and yield each step. Given a path[n, i], θ follows that and ignores the estimates."""
-    (sampler, weights, advantages, metric, update), K, B = settings.parts, settings.K, settings.B
+    sampler, weights, advantages, metric, update = settings.parts
+    K, B = settings.K if steps > settings.K else WHOLE_RUN, settings.B
     gradient_rng, fisher_rng = rng.spawn(2)
     window, fisher_window = advantages.pool(weights.pool(K, B), K), weights.pool(K, B)
     memory: dict[Any, Any] = {}

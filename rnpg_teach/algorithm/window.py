@@ -20,6 +20,7 @@ import numpy as np
 from ..model.checks import Array
 
 TINY = 1e-290  # where d underflows nothing was drawn, and 0 / TINY is 0
+WHOLE_RUN = 10**9  # the K of a window that nothing will leave
 
 
 @dataclass(slots=True, eq=False)
@@ -122,7 +123,7 @@ class SlidingMean:
     """
 
     def __init__(self, K: int) -> None:
-        self.K = K
+        self.K, self._count = K, 0
         self._recent: list[Array] = []
         self._recent_total: Array | float = 0.0
         self._older_totals: list[Array] = []  # entry k sums the newest k + 1 of the older arrays
@@ -136,8 +137,10 @@ class SlidingMean:
             self._recent_total = 0.0
         if self._older_totals:
             self._older_totals.pop()
-        self._recent.append(value)
+        if self.K != WHOLE_RUN:
+            self._recent.append(value)
+        self._count = min(self._count + 1, self.K)
         total = self._recent_total = self._recent_total + value
         if self._older_totals:
             total = total + self._older_totals[-1]
-        return total * (1 / (len(self._recent) + len(self._older_totals)))
+        return total * (1 / self._count)
