@@ -26,7 +26,6 @@ def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
     if len(chances) == 1:
         return share[None]
     counts, runs = np.rint(B * share).astype(np.int64).reshape(mdp.R.size, -1), share.shape[-1]
-    rng = rng.spawn(1)[0]  # a child stream keeps the parent's in step across K
     if chances.size >= B:
         pair, r = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), runs)
         outcome = bisect(successor_cdf(mdp), pair, len(chances), mdp.R.size, rng.random(len(pair)))
@@ -34,8 +33,9 @@ def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
     else:
         pair, r = np.nonzero(counts)
         went = np.zeros((len(chances), *counts.shape))
-        # Reversed, so that the last outcome, which gets whatever rounding leaves, is a possible one.
-        went[::-1, pair, r] = rng.multinomial(counts[pair, r], chances.T[pair, ::-1]).T / B
+        # Reversed, so that the last outcome, which gets whatever rounding leaves, is a possible one. A child
+        # stream keeps the parent's in step across K.
+        went[::-1, pair, r] = rng.spawn(1)[0].multinomial(counts[pair, r], chances.T[pair, ::-1]).T / B
     return went.reshape(-1, *share.shape)
 
 
@@ -58,7 +58,7 @@ def learnt_advantage(problem: Problem, transitions: Array, pi: Array) -> Array:
     else:
         paid, lost = _among_visited(mdp.gamma, successors, *walk)
     next_paid, next_lost = (
-        np.einsum("ksar,ksar->sar", chances, mdp.gamma * x[successors]) for x in (paid, lost)
+        np.einsum("ksar,ksar->sar", chances, (mdp.gamma * x).take(successors, 0)) for x in (paid, lost)
     )
     next_paid += mdp.R[..., None]
     guess = np.einsum("sar,sar->r", seen, next_paid) / (1 - np.einsum("sar,sar->r", seen, next_lost))
@@ -103,18 +103,19 @@ def _leads_to(mdp: MDP) -> Array:
 def _in_a_band(band: Band, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:
     """The same for a chain or a grid. Each (k, a) is a choice with one outcome, and leaving is one more."""
     mdp, choices = band.mdp, np.concatenate([*flow, leaving[:, None]], axis=1)
-    columns, (k, s, a) = _layout(band)
+    columns, (k, s, a), from_state = _layout(band)
     solve, ending = band.factors(choices, columns), leaving[successors[k, s, a]]
     # The band leaves out the links into a terminal state, where a walk can only wait to be lost.
-    np.add.at(leaving, s, flow[k, s, a] * mdp.gamma * ending / (1 - mdp.gamma * (1 - ending)))
-    return np.stack([solve(reward), solve(leaving)])
+    at_the_end = from_state @ (flow[k, s, a] * ending / (1 - mdp.gamma * (1 - ending)))
+    return np.stack([solve(reward), solve(leaving + mdp.gamma * at_the_end)])
 
 
 @lru_cache(maxsize=2)
-def _layout(band: Band) -> tuple[Array, tuple[Array, ...]]:
-    """The band's columns for those choices, and the (k, s, a) that lead into a terminal state."""
+def _layout(band: Band) -> tuple[Array, tuple[Array, ...], Array]:
+    """The band's columns for those choices, the (k, s, a) into a terminal state, and what sums those by s."""
     mdp, (successors, chances) = band.mdp, successor_table(band.mdp)
     (k, pair), A = np.nonzero(chances), len(mdp.actions)
     (s, a), t = np.divmod(pair, A), successors[k, pair]
     ends = mdp.terminal[t] & (t != s)
-    return band.columns(s, k * A + a, t, np.ones(len(k)), len(chances) * A + 1), (k[ends], s[ends], a[ends])
+    columns = band.columns(s, k * A + a, t, np.ones(len(k)), len(chances) * A + 1)
+    return columns, (k[ends], s[ends], a[ends]), np.eye(len(mdp.states))[:, s[ends]]

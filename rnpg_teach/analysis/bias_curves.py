@@ -9,6 +9,7 @@ from ..algorithm.settings import Settings
 from ..model.checks import Array
 from ..model.problem import Problem
 from .bias import Norm, binned_bias
+from .budget import is_huge, thinned
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,15 @@ def measure(
     bins = binned_bias(Experiment(problem, settings, steps, replications, seed), last_only=last_only)
     norms = {"gradient": bins.gradient_norm, "fisher": bins.fisher_norm}
     return Measured(settings.K, replications, bins.start, bins.stop, norms)
+
+
+def measure_the_end(
+    problem: Problem, settings: Settings, steps: int, replications: int, seed: int
+) -> Measured:
+    """The last bin, from half the replications, unless all of them might lift ĝ's bias out of the noise."""
+    half = measure(problem, settings, steps, thinned(replications, 1 / 2), seed, True)
+    found = half.norms["gradient"]
+    nearly_clear = found.enough[0] and not found.clear[0] and found.value[0] > 2 * found.error[0]
+    if nearly_clear and half.replications < replications and not is_huge(problem):
+        return measure(problem, settings, steps, replications, seed, True)
+    return half

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from ..algorithm.settings import Settings
 from ..analysis.bias import Norm
-from ..analysis.bias_curves import Measured, measure
+from ..analysis.bias_curves import Measured, measure, measure_the_end
 from ..analysis.budget import affordable, affordable_steps, is_large, steps_for_many_curves, thinned
 from ..analysis.cache import remembered
 from ..analysis.scales import TOO_FEW, reward_range
@@ -51,7 +51,8 @@ class BiasView(ComparableView[BiasNumbers]):
     @classmethod
     def affordable_replications(cls, problem: Problem, settings: Settings) -> int:
         """With only a few, noise hides the bias whatever B is, so a large problem is worth a longer wait."""
-        patient = min(affordable(problem, settings, cls.wanted_steps(problem), 0.5), 128)
+        seconds = 0.5 if is_large(problem) else 0.2
+        patient = min(affordable(problem, settings, cls.wanted_steps(problem), seconds), 128)
         return max(affordable(problem, settings, cls.opening_steps, 0.115), patient)
 
     def __post_init__(self) -> None:
@@ -77,7 +78,9 @@ class BiasView(ComparableView[BiasNumbers]):
         until = effort.allow(steps, affordable_steps(problem, self.settings, steps, HURRIED_SECONDS))
         now = remembered(measure, problem, self.settings, until, replications, seed)
         others = [
-            effort.extra(measure, problem, self.with_K(K).direct, steps, self._replications_at(K), seed, True)
+            effort.extra(
+                measure_the_end, problem, self.with_K(K).direct, steps, self._replications_at(K), seed
+            )
             for K in LADDER
             if K != self.settings.K
         ]

@@ -108,7 +108,7 @@ class OdeView(ComparableView[OdeNumbers]):
         until = effort.allow(steps, max(int(HURRIED_SECONDS / step_seconds(problem, settings, 8)), 16))
         replications = effort.replications(problem, settings, steps, self.replications)
         now = remembered(paths, problem, settings, *frame, until, replications, seed)
-        plain = effort.extra(paths, problem, rival, *frame, steps, self.replications, seed)
+        plain = effort.extra(paths, problem, rival.direct, *frame, steps, self.replications, seed)
         enough, drift = enough_draws(problem, settings, replications * until), None
         if (has_mean_field := self._has_mean_field) and enough_draws(
             problem, settings, self.replications * steps
@@ -122,7 +122,7 @@ class OdeView(ComparableView[OdeNumbers]):
             mean_field=drift,
             has_mean_field=has_mean_field,
             ground=landscape(problem, settings.damping) if len(ode.coordinates) == 2 else None,
-            probe=remembered(paths, problem, rival, *frame, first, DRAWN, seed),
+            probe=remembered(paths, problem, rival.direct, *frame, first, DRAWN, seed),
             enough=enough,
         )
 

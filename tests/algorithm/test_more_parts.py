@@ -27,8 +27,9 @@ def steps_of(settings, steps, replications=2, problem=PROBLEM):
         (rt.gallery.corridor(), 2, False),
         (rt.gallery.grid(), 9, True),
         (rt.Problem(rt.from_gymnasium("FrozenLake-v1", gamma=0.9)), 12, True),
+        (plain.random_problem(0, 30, 3, unavailable=True), 7, False),
     ],
-    ids=["dense", "dense, with an end", "band", "band, with ends"],
+    ids=["small", "small, with an end", "band", "band, with ends", "dense"],
 )
 def test_the_critic_solves_the_mdp_of_the_windows_transitions(problem, B, in_a_band):
     assert bool(problem.bellman.band) == in_a_band
@@ -47,6 +48,15 @@ def test_the_critic_solves_the_mdp_of_the_windows_transitions(problem, B, in_a_b
         assert_allclose(
             step.estimate.weighted_advantage[..., r], step.estimate.occupancy[..., r] * A, atol=1e-10
         )
+
+
+@pytest.mark.parametrize("B", [5, 500], ids=["one at a time", "whole counts"])
+def test_a_critics_steps_follow_p(B):
+    (step,) = steps_of(rt.Settings(B=B, advantage="critic"), 1, replications=1000)
+    chances = successor_table(PROBLEM.mdp)[1].reshape(-1, *PROBLEM.mdp.R.shape)
+    assert_allclose(step.batch.transitions.sum(0), step.batch.share)
+    expected = chances * step.truth.occupancy[..., 0]
+    plain.assert_within_errors(step.batch.transitions.mean(-1), expected, np.sqrt(expected / (1000 * B)))
 
 
 def test_with_many_draws_the_critic_is_the_true_advantage():

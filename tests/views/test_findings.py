@@ -38,4 +38,29 @@ def test_a_lead_that_finer_tuning_would_erase_is_called_a_tie():
     lead = numbers.tuned_now.eta[-1] - numbers.tuned.eta[-1]
     assert lead > 2 * numbers.tuned.error[-1]
     assert numbers.tuned_now.eta[-1] - finer.eta[:, -1].mean() < lead / 2
-    assert "about ties with it when each has its best" in view.caption()
+    assert "about ties with it when each has its best (to within 2% of the climb" in view.caption()
+
+
+@pytest.mark.parametrize("name", rt.gallery.PROBLEMS)
+def test_the_bias_of_every_window_stands_clear_of_its_noise(name):
+    others = BiasView.opening(rt.gallery.PROBLEMS[name]()).numbers().others
+    assert [each.K for each in others if each.norms["gradient"].clear[0]] == [2, 15, 50]
+
+
+@pytest.mark.parametrize("kind", [BiasView, VarianceView, LearningView])
+def test_only_the_views_own_curve_walks(kind):
+    def rows(sampler):
+        view = kind.opening(sampler=sampler, replications=64, steps=8)
+        found = view.rows(view.numbers())
+        return [row for row in found if row.get("K") == 1], [row for row in found if row.get("K") == 5]
+
+    (others, own), (direct_others, direct_own) = rows("walk"), rows("direct")
+    assert own != direct_own
+    assert others[:2] == direct_others[:2] != []
+
+
+@pytest.mark.parametrize("kind", [BiasView, LearningView])
+def test_rollouts_halve_a_run_unless_its_steps_are_given(kind):
+    usual = kind.opening().run_steps()
+    assert kind.opening(advantage="rollout").run_steps() == usual // 2
+    assert kind.opening(advantage="rollout", steps=usual).run_steps() == usual

@@ -90,6 +90,15 @@ def test_every_control_of_the_notebook_is_there_and_moves_its_picture(page, site
             expect(figure).not_to_have_attribute("aria-busy", "true")
 
 
+def test_a_frame_that_cannot_be_fetched_says_so_and_is_no_longer_busy(page, served):
+    page.goto(served + "dashboard.html")
+    page.route("**/frames/*", lambda route: route.abort())
+    figure = page.locator("figure").first
+    figure.get_by_label("Problem").select_option(label="grid")
+    expect(figure.locator("figcaption")).to_contain_text("could not be fetched")
+    expect(figure).to_have_attribute("aria-busy", "false")
+
+
 def test_the_five_views_show_each_problem_as_the_dashboard_does(page, site):
     open_from_disk(page, site / "dashboard.html")
     for figure, tab in zip(page.locator("figure").all(), TABS.values(), strict=True):
