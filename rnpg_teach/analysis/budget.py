@@ -54,9 +54,9 @@ def is_huge(problem: Problem) -> bool:
 
 
 def steps_for_many_curves(problem: Problem, settings: Settings, wanted: int) -> int:
-    """Rollouts double or treble a draw's environment steps, which are all simulated, so they get fewer."""
+    """Every curve must simulate its rollouts, so with those a slow run shrinks, to as little as a quarter."""
     if settings.parts.advantages.walks_per_draw:
-        return affordable_steps(problem, settings, wanted // 2, 0.5)
+        wanted = max(affordable_steps(problem, settings, wanted, 0.2), wanted // 4)
     return affordable_steps(problem, settings, wanted)
 
 

@@ -227,6 +227,7 @@ class LearningView(ComparableView[LearningNumbers]):
         rows += tabulate(series="exact", samples=numbers.samples, eta=numbers.exact)
         rows += [{"series": "best in the box", "eta": numbers.best}]
         rows += [{"series": "optimum of the MDP", "eta": numbers.unrestricted}]
+        rows += [{"series": "share of the climb that counts as a tie", "percent": 100 * COARSE_TUNING}]
         rows += [{"series": "gain left in states almost never drawn", "percent": 100 * now.unvisited}]
         return rows + [
             {"series": "final policy", "state": mdp.states[s], "action": mdp.actions[a]}

@@ -60,7 +60,8 @@ def test_only_the_views_own_curve_walks(kind):
 
 
 @pytest.mark.parametrize("kind", [BiasView, LearningView])
-def test_rollouts_halve_a_run_unless_its_steps_are_given(kind):
-    usual = kind.opening().run_steps()
-    assert kind.opening(advantage="rollout").run_steps() == usual // 2
-    assert kind.opening(advantage="rollout", steps=usual).run_steps() == usual
+def test_long_rollouts_quarter_a_run_unless_its_steps_are_given(kind):
+    view = kind.opening(rt.gallery.twin().with_gamma(0.99))
+    usual = view.run_steps()
+    assert view.but(advantage="rollout").run_steps() == usual // 4
+    assert view.but(advantage="rollout", steps=usual).run_steps() == usual

@@ -33,7 +33,7 @@ def test_the_bias_is_clear_of_its_noise_zero_at_k_1_and_shrinks():
 def test_the_bias_against_k_is_clear_of_its_noise_on_fewer_replications(seed):
     view = BiasView.opening(seed=seed)
     others = view.numbers().others[1:]
-    assert [each.replications < view.replications for each in others] == [True, True, False]
+    assert all(each.replications < view.replications for each in others)
     assert all(norm.clear.all() for each in others for norm in each.norms.values())
 
 
