@@ -137,8 +137,9 @@ def bias(
 def binned_bias(experiment: Experiment, *, last_only: bool = False) -> PooledBias:
     """The `bins` of `bias`, or only the last of them, without the cost of the rest."""
     bins = _Bins(experiment, True, rows=experiment.steps.bit_length(), last_only=last_only)
-    for _ in () if bins.exact_at_rest and experiment.settings.K == 1 else bins.fill():
-        pass  # with no reuse, the control variate is the whole error, and no run is needed
+    if experiment.settings.K > 1 or not bins.exact_at_rest:  # or else the control variate is the whole error
+        for _ in bins.fill():
+            pass
     return bins.pooled()
 
 

@@ -16,9 +16,8 @@ from .scales import reward_range, step_sizes_for, time_scale
 
 TRUST_REGIONS = ladder(1e-5, 1)
 DECADE = 4  # stops of a slider
-COARSE_TUNING = (
-    0.02  # of the way from θ0 to the best: what a method can lose when its best α falls between two stops
-)
+# What a method can lose when its best α falls between two stops, as a share of the climb to the best policy.
+COARSE_TUNING = 0.02
 
 
 def step_length(settings: Settings) -> tuple[str, float]:

@@ -192,9 +192,8 @@ class LearningView(ComparableView[LearningNumbers]):
         then = "and also" if now == tuned else f"but {verdict[tuned]} it"
         sentence = f"{who} {verdict[now]} {self._rival} at this step size, {then} when each has its best"
         near_miss = tuned != lead(curves["tuned K"], curves["tuned VNPG"], 1e-9)
-        return (
-            sentence + f" (to within {COARSE_TUNING:.0%} of the climb to the best policy)" * near_miss + ". "
-        )
+        sentence += f" (to within {COARSE_TUNING:.0%} of the climb to the best policy)" * near_miss
+        return f"{sentence}. "
 
     def _if_stuck(self, numbers: LearningNumbers) -> str:
         """Rare states alone are no fault, since another route may be just as good."""
