@@ -92,7 +92,7 @@ def test_every_control_of_the_notebook_is_there_and_moves_its_picture(page, site
 
 def test_a_frame_that_cannot_be_fetched_says_so_and_is_no_longer_busy(page, served):
     page.goto(served + "dashboard.html")
-    page.route("**/frames/*", lambda route: route.abort())
+    page.route("**/frames/*", lambda route: route.fulfill(body="not a picture"))
     figure = page.locator("figure").first
     figure.get_by_label("Problem").select_option(label="grid")
     expect(figure.locator("figcaption")).to_contain_text("could not be fetched")
