@@ -24,7 +24,7 @@ class Walks:
         # Walks use a varying amount of randomness. A child stream keeps the parent's in step across K.
         self.rng = rng.spawn(1)[0]
         self._action_cdf = _cdf(pi.transpose(1, 0, 2)).T.ravel()  # [r, s, a]
-        self._successors, self._successor_cdf = successor_table(mdp)[0], successor_cdf(mdp)
+        self._outcomes, self._successor_cdf = len(successor_table(mdp)[0]), successor_cdf(mdp)
 
     def batch(self, B: int, replications: int) -> tuple[Array, Array]:
         """counts[s, a, r] of B walks from ρ0, and the environment steps[r] that they took."""
@@ -76,7 +76,7 @@ class Walks:
         """A time step for each entry of `walking`, which is how many of the first walkers take it."""
         rewards, next_first_pair = self.mdp.R.ravel(), _next_first_pair(self.mdp)
         for count in walking:
-            outcome = self._pick(self._successor_cdf, pair[:count], len(self._successors), len(rewards))
+            outcome = self._pick(self._successor_cdf, pair[:count], self._outcomes, len(rewards))
             pair[:count] = here = self._choose(next_first_pair.take(outcome), places[:count])
             paid = total[:count]
             paid += rewards.take(here)

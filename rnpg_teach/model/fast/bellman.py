@@ -158,7 +158,7 @@ class Band:
 
         In band storage, column s of (I − γP)ᵀ is the mean of these over the choices.
         """
-        kept, diagonal = (chance > 0) & self.links[s, t], self.below + self.above
+        kept, diagonal = self.links[s, t], self.below + self.above
         row, place = self.rank[s[kept]], diagonal + (self.rank[t] - self.rank[s])[kept]
         columns = np.zeros((len(self.rank), choices, self.height))
         columns[row, choice[kept], place] = -self.mdp.gamma * chance[kept]
