@@ -7,17 +7,21 @@ Axes: s and t are states, a is an action, k counts a pair's possible successors,
 
 import math
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 
 from ..model.checks import Array
-from ..model.fast.bellman import MODEST, Band
+from ..model.fast.bellman import MODEST, Band, Bellman
 from ..model.fast.elimination import solve_bordered
 from ..model.mdp import MDP
 from ..model.problem import Problem
 from .sampling import bisect
 from .walking import successor_cdf, successor_table
+
+if TYPE_CHECKING:
+    from ..model.fast.rounds import Rounds
 
 
 def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
@@ -53,6 +57,8 @@ def learnt_advantage(problem: Problem, transitions: Array, pi: Array) -> Array:
     walk = chances * pi, np.einsum("sar,sa->sr", known, mdp.R), 1 - known.sum(1)
     if len(mdp.states) <= MODEST:
         paid, lost = _by_elimination(mdp, *walk)
+    elif problem.bellman.has_rounds_for(seen.shape[-1]):
+        paid, lost = _in_rounds(problem.bellman, *walk)
     elif band := problem.bellman.band:
         paid, lost = _in_a_band(band, successors, *walk)
     else:
@@ -98,6 +104,23 @@ def _leads_to(mdp: MDP) -> Array:
     """[s, t, (k, a)]: −γ where the kth successor of (s, a) is t."""
     S, successors = len(mdp.states), successor_table(mdp)[0].reshape(-1, *mdp.R.shape)
     return -mdp.gamma * (np.hstack(list(successors))[:, None] == np.arange(S)[:, None])
+
+
+def _in_rounds(bellman: Bellman, flow: Array, reward: Array, leaving: Array) -> Array:
+    """The same for many replications on a map. Each (k, a) is a choice with one outcome, as is leaving."""
+    choices, sides = np.concatenate([*flow, leaving[:, None]], axis=1), np.stack([reward, leaving], axis=1)
+    return _rounds(bellman).solve(choices, sides, 0.0)[0].transpose(1, 0, 2)
+
+
+@lru_cache(maxsize=2)
+def _rounds(bellman: Bellman) -> "Rounds":
+    from ..model.fast.rounds import Moves, Rounds
+
+    assert bellman.pivots is not None
+    mdp, (successors, chances) = bellman.mdp, successor_table(bellman.mdp)
+    (k, pair), A = np.nonzero(chances), len(mdp.actions)
+    moves = Moves(pair // A, k * A + pair % A, successors[k, pair], np.full(len(k), mdp.gamma), len(chances) * A + 1)
+    return Rounds(bellman.pivots, moves, sides=2)
 
 
 def _in_a_band(band: Band, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:

@@ -10,7 +10,7 @@ use it: a small problem should not wait for it.
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -18,9 +18,13 @@ from ..checks import Array
 from ..mdp import MDP
 from .elimination import solve_bordered
 
+if TYPE_CHECKING:
+    from .rounds import Pivot, Rounds
+
 SMALL = 8  # states; up to here plain NumPy wins however few the replications
 MODEST = 14  # states; up to here it wins with enough of them
 QUICK = 2e-3  # seconds for a policy; below this no sparse route is tried
+PER_STATE = 1e-7  # seconds that LAPACK takes for a column, however short
 
 
 class Route(Protocol):
@@ -43,7 +47,14 @@ class Bellman:
         """V[s, r] and visits[s, r], from pi[s, a, r] and the mean reward[s, r] in each state."""
         if self.size <= SMALL or (self.size <= MODEST and pi.shape[-1] >= 8 * self.size):
             return self.by_elimination(pi, reward)
+        if self.has_rounds_for(pi.shape[-1]):
+            return self.in_rounds(pi, reward)
         return self._route.solve(pi, reward)
+
+    def has_rounds_for(self, replications: int) -> bool:
+        """Whether `rounds.py` is the quicker way. Its fixed cost needs a few replications to share it."""
+        by_route = replications * (self._route.seconds + PER_STATE * self.size)
+        return by_route > 1e-4 and self.pivots is not None and self._rounds.seconds(replications) < by_route
 
     def ahead(self, V: Array) -> Array:
         """[s, a, r]: γ Σ_t P[s, a, t] V[t, r]."""
@@ -71,6 +82,24 @@ class Bellman:
         M[:S, S], M[S, :S], M[S, S] = reward, self.mdp.rho0[:, None], 0
         V, visits = solve_bordered(M, S)
         return V[:, 0], visits
+
+    def in_rounds(self, pi: Array, reward: Array) -> tuple[Array, Array]:
+        V, visits = self._rounds.solve(pi, reward[:, None], self.mdp.rho0[:, None])
+        return V[:, 0], visits
+
+    @cached_property
+    def pivots(self) -> "list[list[Pivot]] | None":
+        from .rounds import plan
+
+        return plan(self.mdp.P.any(1))
+
+    @cached_property
+    def _rounds(self) -> "Rounds":
+        from .rounds import Moves, Rounds
+
+        assert self.pivots is not None
+        mdp, (s, a, t) = self.mdp, np.nonzero(self.mdp.P)
+        return Rounds(self.pivots, Moves(s, a, t, mdp.gamma * mdp.P[s, a, t], len(mdp.actions)), sides=1)
 
     @cached_property
     def _system(self) -> Array:
