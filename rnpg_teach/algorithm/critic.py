@@ -14,8 +14,9 @@ from numpy.random import Generator
 
 from ..model.checks import Array
 from ..model.fast.bellman import MODEST, Band, Bellman
-from ..model.fast.elimination import solve_bordered
+from ..model.fast.elimination import bordered
 from ..model.mdp import MDP
+from ..model.policy import over_actions
 from ..model.problem import Problem
 from .sampling import bisect
 from .walking import successor_cdf, successor_table
@@ -32,8 +33,9 @@ def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
     counts, runs = np.rint(B * share).astype(np.int64).reshape(mdp.R.size, -1), share.shape[-1]
     if chances.size >= B:
         pair, r = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), runs)
-        outcome = bisect(successor_cdf(mdp), pair, len(chances), mdp.R.size, rng.random(len(pair)))
-        went = np.bincount(outcome * runs + r, np.full(len(r), 1 / B), chances.size * runs)
+        first = pair * len(chances)
+        k = bisect(successor_cdf(mdp), first, len(chances), 1, rng.random(len(pair))) - first
+        went = np.bincount((k * mdp.R.size + pair) * runs + r, np.full(len(r), 1 / B), chances.size * runs)
     else:
         pair, r = np.nonzero(counts)
         went = np.zeros((len(chances), *counts.shape))
@@ -54,7 +56,7 @@ def learnt_advantage(problem: Problem, transitions: Array, pi: Array) -> Array:
     seen = transitions.sum(0)
     unseen = seen == 0
     chances, known = transitions / (seen + unseen), pi * ~unseen
-    walk = chances * pi, np.einsum("sar,sa->sr", known, mdp.R), 1 - known.sum(1)
+    walk = chances * pi, np.einsum("sar,sa->sr", known, mdp.R), 1 - over_actions(known)[:, 0]
     if len(mdp.states) <= MODEST:
         paid, lost = _by_elimination(mdp, *walk)
     elif problem.bellman.has_rounds_for(seen.shape[-1]):
@@ -91,12 +93,11 @@ def _among_visited(gamma: float, successors: Array, flow: Array, reward: Array, 
 
 def _by_elimination(mdp: MDP, flow: Array, reward: Array, leaving: Array) -> Array:
     """The same for a few states."""
-    S, runs = reward.shape
-    M = np.empty((S, S + 2, runs))
-    np.matmul(_leads_to(mdp), np.concatenate(list(flow), axis=1), out=M[:, :S])
-    np.einsum("ssr->sr", M[:, :S])[...] += 1
-    M[:, S], M[:, S + 1] = reward, leaving
-    return solve_bordered(M, S)[0].transpose(1, 0, 2)
+    system = bordered(len(reward), 2, reward.shape[-1])
+    np.matmul(_leads_to(mdp), np.concatenate(list(flow), axis=1), out=system.A)
+    system.diagonal += 1
+    system.b[:, 0], system.b[:, 1] = reward, leaving
+    return system.solve()[0].transpose(1, 0, 2)
 
 
 @lru_cache(maxsize=2)
@@ -119,7 +120,9 @@ def _rounds(bellman: Bellman) -> "Rounds":
     assert bellman.pivots is not None
     mdp, (successors, chances) = bellman.mdp, successor_table(bellman.mdp)
     (k, pair), A = np.nonzero(chances), len(mdp.actions)
-    moves = Moves(pair // A, k * A + pair % A, successors[k, pair], np.full(len(k), mdp.gamma), len(chances) * A + 1)
+    moves = Moves(
+        pair // A, k * A + pair % A, successors[k, pair], np.full(len(k), mdp.gamma), len(chances) * A + 1
+    )
     return Rounds(bellman.pivots, moves, sides=2)
 
 

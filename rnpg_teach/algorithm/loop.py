@@ -6,8 +6,9 @@
 Axes: n is an iteration, i a parameter, r a replication.
 """
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,14 +32,14 @@ class Step(NamedTuple):
     truth: Truth  # at θ_n
     batch: Batch  # the new one
     fisher_batch: Batch  # F̂'s new one
-    estimating: Callable[[], Estimate]  # on a frozen path, only a watcher's call pays for it
+    estimating: "_Estimating"
     environment_steps: Array | float  # [r]
     after: Truth  # at θ_{n+1}
 
     @property
     def estimate(self) -> Estimate:
         """From the whole window."""
-        return self.estimating()
+        return self.estimating.estimate
 
 
 def iterate(
@@ -71,11 +72,11 @@ def iterate(
         )
 
         # 3. Estimate ∇η and F from them.
-        estimating = cache(partial(_estimate, advantages, truth, pooled, fisher_pooled))
+        estimating = _Estimating(advantages, truth, pooled, fisher_pooled)
 
         # 4. Step, and solve the new policy.
         if path is None:
-            now = Now(n, alpha, estimating(), metric, settings.damping)
+            now = Now(n, alpha, estimating.estimate, metric, settings.damping)
             after = Truth(problem, update.next_theta(now, memory))
         else:
             after = _along(path, n + 1, truth)
@@ -84,9 +85,20 @@ def iterate(
         truth = after
 
 
-def _estimate(advantages: Advantages, truth: Truth, pooled: Batch, fisher_pooled: Batch) -> Estimate:
-    weighted = advantages.weighted(truth, pooled)
-    return Estimate(truth, pooled.share, weighted, fisher_pooled.share, pooled.favourable)
+@dataclass(eq=False)
+class _Estimating:
+    """On a frozen path, only a watcher that asks for the estimate pays for it."""
+
+    advantages: Advantages
+    truth: Truth
+    pooled: Batch
+    fisher_pooled: Batch
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        truth, pooled = self.truth, self.pooled
+        weighted = self.advantages.weighted(truth, pooled)
+        return Estimate(truth, pooled.share, weighted, self.fisher_pooled.share, pooled.favourable)
 
 
 def _along(path: Array, n: int, before: Truth) -> Truth:

@@ -72,7 +72,9 @@ def tally(pair: Array, pairs: int) -> Array:
 
 
 def _count_by_comparing(cdf: Array, uniforms: Array) -> Array:
-    below = np.add.reduce((uniforms[:, None] < cdf).view(np.uint8), axis=0, dtype=np.uint8)
+    # NumPy compares long rows faster than it broadcasts short ones, while the copies fit in the cache.
+    spread = uniforms[:, None].repeat(len(cdf), 1) if uniforms.size * len(cdf) < 1e5 else uniforms[:, None]
+    below = np.add.reduce((spread < cdf).view(np.uint8), axis=0, dtype=np.uint8)
     counts = below.astype(float)
     counts[1:] -= below[:-1]
     return counts

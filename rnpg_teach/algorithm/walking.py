@@ -1,9 +1,10 @@
 """Sample as an agent must: walk the environment until a coin with heads 1 − γ stops the walk.
 
 The walk is still going at time t with probability γ^t, so the pair that it stops on is a draw from d.
-All walkers move together. Axes: r is a replication, and pair = s·A + a.
+Walkers move together until few are left. Axes: r is a replication, and pair = s·A + a.
 """
 
+from bisect import bisect_right
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..model.mdp import MDP
 from .sampling import bisect, running_sum, tally
 
 STRETCH = 16  # time steps; after each, those who have reached a terminal state are let go
+FEW = 40  # walkers; for so few, a NumPy call costs more than a step of each in plain Python
 
 
 class Walks:
@@ -25,11 +27,12 @@ class Walks:
         self.rng = rng.spawn(1)[0]
         self._action_cdf = _cdf(pi.transpose(1, 0, 2)).T.ravel()  # [r, s, a]
         self._outcomes, self._successor_cdf = len(successor_table(mdp)[0]), successor_cdf(mdp)
+        self._ends = np.repeat(mdp.terminal, len(mdp.actions))
 
     def batch(self, B: int, replications: int) -> tuple[Array, Array]:
         """counts[s, a, r] of B walks from ρ0, and the environment steps[r] that they took."""
         r = np.tile(np.arange(replications), B)
-        start = self._pick(_cdf(self.mdp.rho0), np.zeros_like(r), len(self.mdp.states), 1)
+        start = self._pick(_cdf(self.mdp.rho0), np.zeros_like(r), len(self.mdp.states))
         last, _, lengths = self.follow(self.act(start, r), r)
         counts = tally(last.reshape(B, -1), self.mdp.R.size)
         return counts.reshape(*self.mdp.R.shape, -1), lengths.reshape(B, -1).sum(0)
@@ -61,36 +64,59 @@ class Walks:
         """Walk on from each pair: the last pair, the undiscounted sum of rewards, and the length."""
         lengths = self.rng.geometric(1 - self.mdp.gamma, len(pair))
         last, total, places = pair.copy(), self.mdp.R.ravel()[pair], self._policy_places(r)
-        longest, going_on = lengths.max(), np.repeat(~self.mdp.terminal, len(self.mdp.actions))
+        longest = lengths.max()
         # Longest first, so that those still walking are always a leading slice. Small integers sort fastest.
         who = np.argsort((longest - lengths).astype(np.min_scalar_type(longest)), kind="stable")
-        for time in range(1, longest, STRETCH):
-            who = who[(lengths[who] > time) & going_on[last[who]]]
-            if not len(who):
-                break
-            walking = np.searchsorted(-lengths[who], -np.arange(time, min(time + STRETCH, lengths[who[0]])))
-            last[who], total[who] = self._advance(last[who], total[who], places[who], walking.tolist())
+        time = 1
+        while len(who := who[(lengths[who] > time) & ~self._ends[last[who]]]) > FEW:
+            until = min(time + STRETCH, lengths[who[FEW]])
+            walking = np.searchsorted(-lengths[who], -np.arange(time, until)).tolist()
+            last[who], total[who] = self._together(last[who], total[who], places[who], walking)
+            time = until
+        if len(who):
+            last[who], paid = self._one_by_one(last[who], places[who], lengths[who] - time)
+            total[who] += paid
         return last, total, lengths
 
-    def _advance(self, pair: Array, total: Array, places: Array, walking: list[int]) -> tuple[Array, Array]:
+    def _together(self, pair: Array, total: Array, places: Array, walking: list[int]) -> tuple[Array, Array]:
         """A time step for each entry of `walking`, which is how many of the first walkers take it."""
         rewards, next_first_pair = self.mdp.R.ravel(), _next_first_pair(self.mdp)
         for count in walking:
-            outcome = self._pick(self._successor_cdf, pair[:count], self._outcomes, len(rewards))
+            first = pair[:count] * self._outcomes if self._outcomes > 1 else pair[:count]
+            outcome = self._pick(self._successor_cdf, first, self._outcomes)
             pair[:count] = here = self._choose(next_first_pair.take(outcome), places[:count])
             paid = total[:count]
             paid += rewards.take(here)
         return pair, total
+
+    def _one_by_one(self, pairs: Array, places: Array, steps: Array) -> tuple[list[int], list[float]]:
+        """Where each of a few walkers is after its `steps` more, and what it was paid on the way."""
+        mdp, A, outcomes, lasts, totals = self.mdp, len(self.mdp.actions), self._outcomes, [], []
+        action_cdf, onward_cdf, ends = self._action_cdf.data, self._successor_cdf.data, self._ends.data
+        next_first_pair, rewards = _next_first_pair(mdp).data, mdp.R.ravel().data
+        for pair, place, count in zip(pairs.tolist(), places.tolist(), steps.tolist(), strict=True):
+            total, uniforms = 0.0, iter(self.rng.random(count * min(outcomes, 2)).data)
+            for u in uniforms:
+                if outcomes > 1:
+                    pair = bisect_right(onward_cdf, next(uniforms), pair * outcomes, (pair + 1) * outcomes)
+                first = place + next_first_pair[pair]
+                pair = bisect_right(action_cdf, u, first, first + A) - place
+                total += rewards[pair]
+                if ends[pair]:
+                    break
+            lasts.append(pair)
+            totals.append(total)
+        return lasts, totals
 
     def _policy_places(self, r: Array) -> Array:
         """Where each walker's policy begins in the CDF of the actions."""
         return r % self.policies * self.mdp.R.size
 
     def _choose(self, first_pair: Array, places: Array) -> Array:
-        return self._pick(self._action_cdf, first_pair + places, len(self.mdp.actions), 1) - places
+        return self._pick(self._action_cdf, first_pair + places, len(self.mdp.actions)) - places
 
-    def _pick(self, cdf: Array, first: Array, count: int, stride: int) -> Array:
-        return first if count == 1 else bisect(cdf, first, count, stride, self.rng.random(len(first)))
+    def _pick(self, cdf: Array, first: Array, count: int) -> Array:
+        return first if count == 1 else bisect(cdf, first, count, 1, self.rng.random(len(first)))
 
 
 @lru_cache(maxsize=2)
@@ -105,13 +131,13 @@ def successor_table(mdp: MDP) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=2)
 def successor_cdf(mdp: MDP) -> Array:
-    """The CDF [k, pair] of those chances, laid flat."""
-    return _cdf(successor_table(mdp)[1]).ravel()
+    """The CDF [pair, k] of those chances, laid flat."""
+    return _cdf(successor_table(mdp)[1]).T.ravel()
 
 
 @lru_cache(maxsize=2)
 def _next_first_pair(mdp: MDP) -> Array:
-    return successor_table(mdp)[0].ravel() * len(mdp.actions)
+    return successor_table(mdp)[0].T.ravel() * len(mdp.actions)
 
 
 def _cdf(probabilities: Array) -> Array:

@@ -76,7 +76,8 @@ def _contenders(ends: dict[int, Array], best: int, margin: float) -> list[int]:
 def summit(heights_at: Callable[[Sequence[int]], Array], count: int, start: int, tie: float) -> int:
     """A place in range(count) that is higher than both its neighbours, or else an end of the range.
 
-    It looks over four decades, and then climbs in ever shorter strides. Of equal heights it takes the first.
+    It climbs by decades and then by stops, asking for several at once, since they share a batch's fixed cost.
+    Of equal heights it takes the first.
     """
     heights: dict[int, float] = {}
 
@@ -89,8 +90,10 @@ def summit(heights_at: Callable[[Sequence[int]], Array], count: int, start: int,
         top = max(heights.values())
         return min(place for place, found in heights.items() if found >= top - tie - 1e-13 * abs(top))
 
-    visit(*range(start - DECADE, start + 3 * DECADE, DECADE))
-    for stride in DECADE, 2, 1:
-        while visit(best() - stride, best() + stride):
-            pass
+    visit(*range(start - DECADE, start + 4 * DECADE, DECADE))
+    while visit(best() - DECADE, best() + DECADE):
+        pass
+    visit(*range(best() - 2, best() + 3))
+    while visit(best() - 1, best() + 1):
+        pass
     return best()

@@ -25,9 +25,9 @@ class Policy(ABC):
     def __init__(self, logits: Array, available: Array | None) -> None:
         if available is not None:
             logits = np.where(available[..., None], logits, -np.inf)
-        self._shifted = logits - logits.max(1, keepdims=True)
+        self._shifted = logits - np.ascontiguousarray(logits.swapaxes(0, 1)).max(0)[:, None]
         self.pi: Array = np.exp(self._shifted)
-        self._normaliser = self.pi.sum(1, keepdims=True)
+        self._normaliser = over_actions(self.pi)
         self.pi /= self._normaliser
 
     @cached_property
@@ -37,7 +37,7 @@ class Policy(ABC):
 
     def divergence(self, other: "Policy", state_weights: Array) -> Array:
         """[r]: Σ_s weight(s) KL(π(·|s) ‖ π_other(·|s))."""
-        by_state = (self.pi * (self.log_pi - other.log_pi)).sum(1)
+        by_state = _dot(self.pi, self.log_pi - other.log_pi)
         return np.maximum((state_weights * by_state).sum(0), 0.0)
 
     def natural(self, fisher_weights: Array, gradient: Array, damping: float | Array) -> Array:
@@ -74,7 +74,7 @@ class Policy(ABC):
         a, b = _action_pairs(self.pi.shape[1])
         if len(a) == 1:  # two actions
             return w[:, 0] * self.pi[:, 1] ** 2 + w[:, 1] * self.pi[:, 0] ** 2
-        half = w - self.pi * (w.sum(1, keepdims=True) / 2)
+        half = w - self.pi * (over_actions(w) / 2)
         return _by_pair(half.take(a, 1) * self.pi.take(b, 1) + half.take(b, 1) * self.pi.take(a, 1))
 
     @abstractmethod
@@ -106,7 +106,7 @@ class FeaturePolicy(Policy):
         self._features = features
 
     def score_sum(self, weights: Array) -> Array:
-        centred = weights - self.pi * weights.sum(1, keepdims=True)
+        centred = weights - self.pi * over_actions(weights)
         return self._features.by_pair.T @ _by_pair(centred)
 
     def squared_scores(self) -> Array:
@@ -129,16 +129,14 @@ class FeaturePolicy(Policy):
         return (table - pi[:, :, None] @ table).reshape(len(pi), -1, table.shape[-1])
 
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
-        damped = self.fisher(weights)[0]
-        np.einsum("iir->ir", damped)[...] += damping
-        return solve_positive(damped, gradient)
+        return solve_positive(self.fisher(weights)[0], damping, gradient)
 
 
 class TabularPolicy(Policy):
     """Logits are θ itself, so within a state ψ(s, a) = e_a − π(·|s), and it is 0 elsewhere."""
 
     def score_sum(self, weights: Array) -> Array:
-        return _by_pair(weights - self.pi * weights.sum(1, keepdims=True))
+        return _by_pair(weights - self.pi * over_actions(weights))
 
     def squared_scores(self) -> Array:
         others = (self.pi**2).sum(1, keepdims=True) - self.pi**2
@@ -167,7 +165,11 @@ class TabularPolicy(Policy):
         inverse = 1 / (w + damping)
         scaled_pi = inverse * pi
         # Sums over the actions, with each term divided by its w + ε.
-        sum_pi, sum_pi_squared, sum_pi_g = scaled_pi.sum(1), _dot(scaled_pi, pi), _dot(scaled_pi, g)
+        sum_pi, sum_pi_squared, sum_pi_g = (
+            over_actions(scaled_pi)[:, 0],
+            _dot(scaled_pi, pi),
+            _dot(scaled_pi, g),
+        )
         sum_w, sum_g = _dot(inverse, w), _dot(inverse, g)
         determinant = damping * sum_pi**2 + sum_pi_squared * sum_w
         m = (sum_pi * sum_pi_g - sum_pi_squared * sum_g) / determinant
@@ -181,6 +183,16 @@ def dense(blocks: Array) -> Array:
     matrices = np.zeros((*lead, count, size, count, size))
     np.einsum("...bibj->...bij", matrices)[...] = blocks
     return matrices.reshape(*lead, count * size, count * size)
+
+
+def over_actions(array: Array) -> Array:
+    """The sum [s, 1, r]. A product is several times quicker than `sum` along a middle axis."""
+    return _row_of_ones(array.shape[1]) @ array
+
+
+@lru_cache(maxsize=4)
+def _row_of_ones(A: int) -> Array:
+    return np.ones((1, A))
 
 
 @lru_cache(maxsize=4)

@@ -140,7 +140,7 @@ class Problem(Shown):
         """How many replications to advance together: enough to amortise NumPy, few enough for the cache."""
         floats_per_pair = 8 if self.features is None else 8 + self.size
         floats = self.mdp.R.size * floats_per_pair + self.bellman.floats_per_policy
-        return int(np.clip(2**19 // floats, 1, 4096))
+        return int(np.clip(max(2**19 // floats, min(2**20 // floats, 16)), 1, 4096))
 
     @cached_property
     def _features(self) -> Features | None:

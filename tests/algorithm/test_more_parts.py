@@ -31,9 +31,11 @@ def steps_of(settings, steps, replications=2, problem=PROBLEM):
     ],
     ids=["small", "small, with an end", "band", "band, with ends", "dense"],
 )
-def test_the_critic_solves_the_mdp_of_the_windows_transitions(problem, B, in_a_band):
+@pytest.mark.parametrize("runs", [2, 200])
+def test_the_critic_solves_the_mdp_of_the_windows_transitions(problem, B, in_a_band, runs):
     assert bool(problem.bellman.band) == in_a_band
-    steps = steps_of(rt.Settings(K=3, B=B, advantage="critic", weights="policy"), 6, problem=problem)
+    assert not in_a_band or problem.bellman.has_rounds_for(runs) == (runs == 200)
+    steps = steps_of(rt.Settings(K=3, B=B, advantage="critic", weights="policy"), 6, runs, problem)[:6]
     MDP, successors = problem.mdp, successor_table(problem.mdp)[0]
     for (n, step), r in itertools.product(enumerate(steps), range(2)):
         N = np.zeros((MDP.R.size, len(MDP.states)))

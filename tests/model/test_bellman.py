@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import plain
 import pytest
@@ -19,6 +21,7 @@ ROUTES = {
     "dense": lambda mdp: Dense(mdp).solve,
     "series": lambda mdp: Series(mdp, rows(mdp), fallback=None).solve,
     "factors": lambda mdp: Factors(mdp, rows(mdp), np.full((*mdp.R.shape, 1), 1 / mdp.R.shape[1])).solve,
+    "rounds": lambda mdp: Bellman(mdp).in_rounds,
     "band": lambda mdp: Band(mdp).solve,
 }
 
@@ -31,6 +34,7 @@ def shuffled(mdp):
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize(("S", "reach"), [(1, None), (5, None), (12, 0), (30, 2), (30, None)])
 def test_every_route_solves_both_systems(route, S, reach):
+    S = 12 if (route, S, reach) == ("rounds", 30, None) else S  # there, it declines
     mdp = shuffled(plain.random_problem(0, S, 3, reach=reach).mdp)
     rng = np.random.default_rng(1)
     pi, reward = rng.dirichlet(np.ones(3), (S, 4)).transpose(0, 2, 1), rng.normal(size=(S, 4))
@@ -81,6 +85,36 @@ def test_a_large_sparse_problem_loses_no_digits_even_in_its_rarest_states(kind, 
 def test_a_large_sparse_problem_is_not_solved_as_a_dense_one(kind):
     mdp = large(kind, 0.99)
     assert Bellman(mdp).seconds_per_policy < Dense(mdp).seconds / 3
+
+
+@pytest.mark.parametrize("name", ["Taxi-v4", "FrozenLake8x8-v1", "CliffWalking-v1"])
+@pytest.mark.parametrize("gamma", [0.5, 0.99999])
+def test_many_policies_on_a_map_are_solved_in_a_few_rounds_and_lose_no_digits(name, gamma):
+    problem = rt.Problem(rt.from_gymnasium(name, gamma=gamma))
+    mdp, bellman = problem.mdp, problem.bellman
+    assert bellman.has_rounds_for(64)
+    assert not bellman.has_rounds_for(1)
+    assert len(bellman.pivots) <= 16
+    pi = problem.policy(np.random.default_rng(0).normal(size=(mdp.R.size, 3)) * [0, 1, 6]).pi
+    reward, digits = np.einsum("sar,sa->sr", pi, mdp.R), 1e-13 / (1 - gamma)
+    (V, visits), found = Dense(mdp).solve(pi, reward), bellman.in_rounds(pi, reward)
+    assert_allclose(found[0], V, atol=digits * np.abs(V).max(), rtol=0)
+    assert_allclose(found[1], visits, rtol=digits)
+
+
+def test_no_rounds_are_planned_where_the_matrix_would_fill_in():
+    assert Bellman(large("random", 0.9)).pivots is None
+    assert Bellman(plain.random_problem(0, 30).mdp).pivots is None
+
+
+def test_threads_that_solve_at_once_do_not_share_their_room():
+    problem, settings = rt.gallery.twin(), rt.Settings()
+
+    def run(seed):
+        return rt.run(problem, settings, steps=200, replications=2000, seed=seed).eta
+
+    with ThreadPoolExecutor(4) as threads:
+        assert np.array_equal(list(threads.map(run, range(4))), list(map(run, range(4))))
 
 
 def test_renumbering_finds_the_band_of_a_shuffled_chain():

@@ -30,10 +30,10 @@ def test_solve_positive_solves_or_says_singular(size, replications):
     rng = np.random.default_rng(0)
     roots, b = rng.normal(size=(size, size + 2, replications)), rng.normal(size=(size, replications))
     M = np.einsum("ikr,jkr->ijr", roots, roots)
-    assert_allclose(np.einsum("ijr,jr->ir", M, solve_positive(M, b)), b)
+    assert_allclose(np.einsum("ijr,jr->ir", M, solve_positive(M, 0, b)), b)
     M[..., -1] = roots[:, : size - 1, -1] @ roots[:, : size - 1, -1].T
     with pytest.raises(np.linalg.LinAlgError):
-        solve_positive(M, b)
+        solve_positive(M, 0, b)
 
 
 @pytest.mark.parametrize(("S", "A", "size"), [(3, 1, 2), (3, 2, 2), (3, 5, 4), (2, 9, 3), (30, 4, 40)])

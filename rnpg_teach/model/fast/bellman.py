@@ -16,7 +16,7 @@ import numpy as np
 
 from ..checks import Array
 from ..mdp import MDP
-from .elimination import solve_bordered
+from .elimination import bordered
 
 if TYPE_CHECKING:
     from .rounds import Pivot, Rounds
@@ -76,12 +76,11 @@ class Bellman:
         return self._route if self.size > MODEST and isinstance(self._route, Band) else None
 
     def by_elimination(self, pi: Array, reward: Array) -> tuple[Array, Array]:
-        S = self.size
-        M = np.empty((S + 1, S + 1, pi.shape[-1]))
-        np.matmul(self._system, pi, out=M[:S, :S])
-        M[:S, S], M[S, :S], M[S, S] = reward, self.mdp.rho0[:, None], 0
-        V, visits = solve_bordered(M, S)
-        return V[:, 0], visits
+        system = bordered(self.size, 1, pi.shape[-1], row=True)
+        np.matmul(self._system, pi, out=system.A)
+        system.b[:, 0], system.c[0] = reward, self.mdp.rho0[:, None]
+        V, visits = system.solve()
+        return V[:, 0], visits[0]
 
     def in_rounds(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         V, visits = self._rounds.solve(pi, reward[:, None], self.mdp.rho0[:, None])
@@ -91,7 +90,7 @@ class Bellman:
     def pivots(self) -> "list[list[Pivot]] | None":
         from .rounds import plan
 
-        return plan(self.mdp.P.any(1))
+        return plan(self.mdp.P.sum(1))
 
     @cached_property
     def _rounds(self) -> "Rounds":

@@ -35,11 +35,13 @@ class Pivot(NamedTuple):
 
 
 def plan(links: Array) -> list[list[Pivot]] | None:
-    """The pivots of each round, for links[s, t]. None if eliminating them would fill in too much."""
+    """The pivots of each round, if links[s, t] is not 0 where s can lead to t. None if too much fills in."""
     spare = MOST_PRODUCTS * len(links)
     if np.count_nonzero(links) > spare / 8:
         return None
-    into, out = ({k: set(np.flatnonzero(row).tolist()) - {k} for k, row in enumerate(x)} for x in (links.T, links))
+    into, out = (
+        {k: set(np.flatnonzero(row).tolist()) - {k} for k, row in enumerate(x)} for x in (links.T, links)
+    )
     rounds = []
     while out:
         products = {k: len(into[k]) * len(out[k]) for k in out}
@@ -71,7 +73,7 @@ class _Stage(NamedTuple):
 
 
 class Rounds:
-    """As `solve_bordered`, for A = I − γP with `sides` columns b and a row c. It keeps only cells that fill in."""
+    """As `Bordered`, for A = I − γP with `sides` columns b and a row c. It keeps only cells that fill in."""
 
     def __init__(self, rounds: list[list[Pivot]], moves: Moves, sides: int) -> None:
         self._size = S = sum(map(len, rounds))
