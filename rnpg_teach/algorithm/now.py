@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..model.checks import Array
+from ..model.policy import mean_fall, over_actions
 from .estimate import Estimate
 from .metric import Metric
 
@@ -57,11 +58,13 @@ class Now:
         def chosen(array: Array) -> Array:
             return array if among is None else array.take(among, -1)
 
-        estimate, problem = self.estimate, self.estimate.truth.problem
-        start = chosen(estimate.truth.theta)
-        old = estimate.truth.policy if among is None else problem.policy(start)
-        new = problem.policy(theta := problem.project(start + move))
-        kl = old.divergence(new, chosen(self.metric.occupancy(estimate).sum(1)))
-        relative_rise = np.expm1(np.minimum(new.log_pi - old.log_pi, 300))  # π′/π − 1, kept finite
-        gain = (chosen(estimate.weighted_advantage) * relative_rise).sum((0, 1))
-        return Trial(theta, kl, gain / (1 - problem.mdp.gamma))
+        truth, problem = self.estimate.truth, self.estimate.truth.problem
+        theta = problem.project(chosen(truth.theta) + move)
+        log_ratio = problem.policy(theta).log_pi - chosen(truth.policy.log_pi)
+        relative_rise = np.expm1(np.minimum(log_ratio, 300))  # π′/π − 1, kept finite
+        gain = np.einsum("sar,sar->r", chosen(self.estimate.weighted_advantage), relative_rise)
+        return Trial(theta, mean_fall(chosen(self._kl_weights), log_ratio), gain / (1 - problem.mdp.gamma))
+
+    @cached_property
+    def _kl_weights(self) -> Array:
+        return over_actions(self.metric.occupancy(self.estimate)) * self.estimate.truth.pi

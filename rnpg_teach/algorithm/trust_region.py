@@ -36,9 +36,9 @@ def line_search(now: Now, delta: float | Array) -> Array:
     passed, delta = passes(trial, delta), np.broadcast_to(delta, replications)
     theta, searching, tried = np.where(passed, trial.theta, now.theta), np.flatnonzero(~passed), 1
     while len(searching) and tried <= HALVINGS:
-        # As fewer are left, each tries more of its halvings at once.
-        halvings = np.arange(tried, HALVINGS + 1)[: replications // len(searching)]
-        among, shares = np.tile(searching, len(halvings)), np.repeat(0.5**halvings, len(searching))
+        # As fewer are left, each tries more of its halvings at once. So do those that have failed often.
+        halvings = np.arange(tried, HALVINGS + 1)[: min(tried, 3) * replications // len(searching)]
+        among, shares = np.concatenate([searching] * len(halvings)), (0.5**halvings).repeat(len(searching))
         trial = now.trial(shares * step.take(among, 1), among)
         passed = passes(trial, delta[among]).reshape(len(halvings), -1)
         done, first = passed.any(0), passed.argmax(0) * len(searching) + np.arange(len(searching))

@@ -37,8 +37,7 @@ class Policy(ABC):
 
     def divergence(self, other: "Policy", state_weights: Array) -> Array:
         """[r]: Σ_s weight(s) KL(π(·|s) ‖ π_other(·|s))."""
-        by_state = _dot(self.pi, self.log_pi - other.log_pi)
-        return np.maximum((state_weights * by_state).sum(0), 0.0)
+        return mean_fall(state_weights[:, None] * self.pi, other.log_pi - self.log_pi)
 
     def natural(self, fisher_weights: Array, gradient: Array, damping: float | Array) -> Array:
         """[i, r]: (F + εI)⁻¹ gradient, where F = Σ w ψψᵀ."""
@@ -110,23 +109,20 @@ class FeaturePolicy(Policy):
         return self._features.by_pair.T @ _by_pair(centred)
 
     def squared_scores(self) -> Array:
-        score = self._scores()
-        return np.einsum("rxi,rxi->xr", score, score).reshape(self.pi.shape)
+        table = self._features.table
+        score = table[..., None] - (table.mT @ self.pi)[:, None]
+        return np.einsum("sair,sair->sar", score, score)
 
     def packed_fisher(self, weights: Array) -> Array:
         if self._features.contrasts_pay_off:
             return self._features.contrasts @ self._contrast_weights(weights)
-        score = self._scores()
+        table, pi = self._features.table, self.pi.transpose(2, 0, 1)
+        score = (table - pi[:, :, None] @ table).reshape(len(pi), -1, table.shape[-1])  # ψ[r, pair, i]
         return _by_pair(((score.mT * _by_pair(weights).T[:, None]) @ score).transpose(1, 2, 0))
 
     def unpacked(self, entries: Array) -> Array:
         size = self._features.table.shape[-1]
         return entries.reshape(1, size, size, -1)
-
-    def _scores(self) -> Array:
-        """ψ[r, pair, i]."""
-        table, pi = self._features.table, self.pi.transpose(2, 0, 1)
-        return (table - pi[:, :, None] @ table).reshape(len(pi), -1, table.shape[-1])
 
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array:
         return solve_positive(self.fisher(weights)[0], damping, gradient)
@@ -175,6 +171,11 @@ class TabularPolicy(Policy):
         m = (sum_pi * sum_pi_g - sum_pi_squared * sum_g) / determinant
         mu = -(sum_w * sum_pi_g + damping * sum_pi * sum_g) / determinant
         return _by_pair(inverse * (g + m[:, None] * w + mu[:, None] * pi))
+
+
+def mean_fall(weights: Array, log_ratio: Array) -> Array:
+    """[r]: −Σ w log(π′/π), which is a mean of KL(π ‖ π′) if w[s, a, r] follows π within each state."""
+    return np.maximum(-np.einsum("sar,sar->r", weights, log_ratio), 0.0)
 
 
 def dense(blocks: Array) -> Array:

@@ -67,7 +67,7 @@ class _Stage(NamedTuple):
 
     cells: slice
     factors: Array  # [2, product]: the places of each product's two factors
-    sums: Any  # [cell, product], sparse
+    sums: Any  # [cell, product]: which products each cell loses
     divided: slice
     pivots: Array
 
@@ -116,6 +116,7 @@ class Rounds:
             own = factors[:, bounds[0] : bounds[-1]].copy()
             count = own.shape[1]
             sums = csr_array((np.ones(count), np.arange(count), bounds - bounds[0]), (len(bounds) - 1, count))
+            sums = sums.toarray() if sums.shape[0] * count < 200 else sums  # a sparse product starts slowly
             stages.append(_Stage(cells, own, sums, divided, place[states, states].astype(np.intp)))
         return stages
 
