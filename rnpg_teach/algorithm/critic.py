@@ -7,7 +7,6 @@ Axes: s and t are states, a is an action, k counts a pair's possible successors,
 
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
@@ -15,14 +14,12 @@ from numpy.random import Generator
 from ..model.checks import Array
 from ..model.fast.bellman import MODEST, Band, Bellman
 from ..model.fast.elimination import bordered
+from ..model.fast.rounds import Moves, Rounds
 from ..model.mdp import MDP
 from ..model.policy import over_actions
 from ..model.problem import Problem
 from .sampling import bisect
 from .walking import successor_cdf, successor_table
-
-if TYPE_CHECKING:
-    from ..model.fast.rounds import Rounds
 
 
 def take_one_step(mdp: MDP, share: Array, B: int, rng: Generator) -> Array:
@@ -51,30 +48,52 @@ def learnt_advantage(problem: Problem, transitions: Array, pi: Array) -> Array:
     Every unseen pair has one Q, the `guess`. So V = paid + guess · lost, where `paid` is what a walk earns
     before its first unseen pair, and `lost` is the discounted chance that it meets one.
     """
-    mdp = problem.mdp
-    successors = successor_table(mdp)[0].reshape(-1, *mdp.R.shape)
+    mdp, bellman, (k, S, A, runs) = problem.mdp, problem.bellman, transitions.shape
+    successors = successor_table(mdp)[0].reshape(k, S, A)
     seen = transitions.sum(0)
     unseen = seen == 0
-    chances, known = transitions / (seen + unseen), pi * ~unseen
-    walk = chances * pi, np.einsum("sar,sa->sr", known, mdp.R), 1 - over_actions(known)[:, 0]
-    if len(mdp.states) <= MODEST:
-        paid, lost = _by_elimination(mdp, *walk)
-    elif problem.bellman.has_rounds_for(seen.shape[-1]):
-        paid, lost = _in_rounds(problem.bellman, *walk)
-    elif band := problem.bellman.band:
-        paid, lost = _in_a_band(band, successors, *walk)
+    scale, known = 1 / (seen + unseen), pi * ~unseen
+    # Each (k, a) is a choice with one outcome. The last choice is to take an unseen pair.
+    choices = np.empty((S, k * A + 1, runs))
+    np.multiply(transitions, pi * scale, out=_flow(choices, A))
+    choices[:, -1] = 1 - over_actions(known)[:, 0]
+    reward = np.einsum("sar,sa->sr", known, mdp.R)
+    if S <= MODEST:
+        paid, lost = _by_elimination(mdp, choices, reward)
+    elif bellman.has_rounds_for(runs):
+        paid, lost = (
+            _rounds(bellman).solve(choices, np.stack([reward, choices[:, -1]], 1), 0.0)[0].swapaxes(0, 1)
+        )
+    elif bellman.band:
+        paid, lost = _in_a_band(bellman.band, choices, reward)
     else:
-        paid, lost = _among_visited(mdp.gamma, successors, *walk)
+        paid, lost = _among_visited(mdp.gamma, successors, choices, reward)
     next_paid, next_lost = (
-        np.einsum("ksar,ksar->sar", chances, (mdp.gamma * x).take(successors, 0)) for x in (paid, lost)
+        scale * np.einsum("ksar,ksar->sar", transitions, (mdp.gamma * x).take(successors, 0))
+        for x in (paid, lost)
     )
     next_paid += mdp.R[..., None]
     guess = np.einsum("sar,sar->r", seen, next_paid) / (1 - np.einsum("sar,sar->r", seen, next_lost))
     return np.where(unseen, guess, next_paid + guess * next_lost) - (paid + guess * lost)[:, None]
 
 
-def _among_visited(gamma: float, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:
-    """`paid` and `lost` [s, r], where flow[k, s, a, r] goes on and leaving[s, r] takes an unseen pair."""
+def _flow(choices: Array, A: int) -> Array:
+    """[k, s, a, r]: a view of all the choices but the last."""
+    return choices[:, :-1].reshape(len(choices), -1, A, choices.shape[-1]).swapaxes(0, 1)
+
+
+@lru_cache(maxsize=2)
+def _moves(mdp: MDP) -> Moves:
+    (successors, chances), A = successor_table(mdp), len(mdp.actions)
+    k, pair = np.nonzero(chances)
+    return Moves(
+        pair // A, k * A + pair % A, successors[k, pair], np.full(len(k), mdp.gamma), len(chances) * A + 1
+    )
+
+
+def _among_visited(gamma: float, successors: Array, choices: Array, reward: Array) -> Array:
+    """`paid` and `lost` [s, r]."""
+    flow, leaving = _flow(choices, successors.shape[-1]), choices[:, -1]
     runs, visited = flow.shape[-1], leaving < 1
     # The other states are all paid 0 and lost at once, so they share row 0 of the system.
     row = visited.cumsum(0) * visited
@@ -91,57 +110,42 @@ def _among_visited(gamma: float, successors: Array, flow: Array, reward: Array, 
     return np.linalg.solve(np.eye(size) - gamma * onward, sides).T[:, row, np.arange(runs)]
 
 
-def _by_elimination(mdp: MDP, flow: Array, reward: Array, leaving: Array) -> Array:
+def _by_elimination(mdp: MDP, choices: Array, reward: Array) -> Array:
     """The same for a few states."""
     system = bordered(len(reward), 2, reward.shape[-1])
-    np.matmul(_leads_to(mdp), np.concatenate(list(flow), axis=1), out=system.A)
-    system.diagonal += 1
-    system.b[:, 0], system.b[:, 1] = reward, leaving
-    return system.solve()[0].transpose(1, 0, 2)
+    np.matmul(_system(mdp), choices, out=system.A)
+    system.b[:, 0], system.b[:, 1] = reward, choices[:, -1]
+    return system.solve()[0].swapaxes(0, 1)
 
 
 @lru_cache(maxsize=2)
-def _leads_to(mdp: MDP) -> Array:
-    """[s, t, (k, a)]: −γ where the kth successor of (s, a) is t."""
-    S, successors = len(mdp.states), successor_table(mdp)[0].reshape(-1, *mdp.R.shape)
-    return -mdp.gamma * (np.hstack(list(successors))[:, None] == np.arange(S)[:, None])
-
-
-def _in_rounds(bellman: Bellman, flow: Array, reward: Array, leaving: Array) -> Array:
-    """The same for many replications on a map. Each (k, a) is a choice with one outcome, as is leaving."""
-    choices, sides = np.concatenate([*flow, leaving[:, None]], axis=1), np.stack([reward, leaving], axis=1)
-    return _rounds(bellman).solve(choices, sides, 0.0)[0].transpose(1, 0, 2)
+def _system(mdp: MDP) -> Array:
+    """[s, t, choice]: I − γP is the mean of this over the choices."""
+    s, choice, t, chance, choices = _moves(mdp)
+    system = np.eye(len(mdp.states))[..., None].repeat(choices, 2)
+    system[s, t, choice] -= chance
+    return system
 
 
 @lru_cache(maxsize=2)
-def _rounds(bellman: Bellman) -> "Rounds":
-    from ..model.fast.rounds import Moves, Rounds
-
+def _rounds(bellman: Bellman) -> Rounds:
     assert bellman.pivots is not None
-    mdp, (successors, chances) = bellman.mdp, successor_table(bellman.mdp)
-    (k, pair), A = np.nonzero(chances), len(mdp.actions)
-    moves = Moves(
-        pair // A, k * A + pair % A, successors[k, pair], np.full(len(k), mdp.gamma), len(chances) * A + 1
-    )
-    return Rounds(bellman.pivots, moves, sides=2)
+    return Rounds(bellman.pivots, _moves(bellman.mdp), sides=2)
 
 
-def _in_a_band(band: Band, successors: Array, flow: Array, reward: Array, leaving: Array) -> Array:
-    """The same for a chain or a grid. Each (k, a) is a choice with one outcome, and leaving is one more."""
-    mdp, choices = band.mdp, np.concatenate([*flow, leaving[:, None]], axis=1)
-    columns, (k, s, a), from_state = _layout(band)
-    solve, ending = band.factors(choices, columns), leaving[successors[k, s, a]]
+def _in_a_band(band: Band, choices: Array, reward: Array) -> Array:
+    """The same for a few replications on a chain or a grid, or for many on a large one."""
+    columns, into_the_end, from_state = _layout(band)
+    (s, choice, t), gamma, leaving = into_the_end, band.mdp.gamma, choices[:, -1]
     # The band leaves out the links into a terminal state, where a walk can only wait to be lost.
-    at_the_end = from_state @ (flow[k, s, a] * ending / (1 - mdp.gamma * (1 - ending)))
-    return np.stack([solve(reward), solve(leaving + mdp.gamma * at_the_end)])
+    at_the_end = from_state @ (choices[s, choice] * leaving[t] / (1 - gamma * (1 - leaving[t])))
+    solve = band.factors(choices, columns)
+    return np.stack([solve(reward), solve(leaving + gamma * at_the_end)])
 
 
 @lru_cache(maxsize=2)
-def _layout(band: Band) -> tuple[Array, tuple[Array, ...], Array]:
-    """The band's columns for those choices, the (k, s, a) into a terminal state, and what sums those by s."""
-    mdp, (successors, chances) = band.mdp, successor_table(band.mdp)
-    (k, pair), A = np.nonzero(chances), len(mdp.actions)
-    (s, a), t = np.divmod(pair, A), successors[k, pair]
-    ends = mdp.terminal[t] & (t != s)
-    columns = band.columns(s, k * A + a, t, np.ones(len(k)), len(chances) * A + 1)
-    return columns, (k[ends], s[ends], a[ends]), np.eye(len(mdp.states))[:, s[ends]]
+def _layout(band: Band) -> tuple[Array, Array, Array]:
+    """The band's columns, each (s, choice, t) into a terminal state, and what sums those by s."""
+    mdp, moves = band.mdp, _moves(band.mdp)
+    ends = mdp.terminal[moves.t] & (moves.t != moves.s)
+    return band.columns(moves), np.array(moves[:3])[:, ends], np.eye(len(mdp.states))[:, moves.s[ends]]

@@ -10,16 +10,14 @@ use it: a small problem should not wait for it.
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..checks import Array
 from ..mdp import MDP
 from .elimination import bordered
-
-if TYPE_CHECKING:
-    from .rounds import Pivot, Rounds
+from .rounds import Moves, Pivot, Rounds, plan
 
 SMALL = 8  # states; up to here plain NumPy wins however few the replications
 MODEST = 14  # states; up to here it wins with enough of them
@@ -45,7 +43,7 @@ class Bellman:
 
     def solve(self, pi: Array, reward: Array) -> tuple[Array, Array]:
         """V[s, r] and visits[s, r], from pi[s, a, r] and the mean reward[s, r] in each state."""
-        if self.size <= SMALL or (self.size <= MODEST and pi.shape[-1] >= 8 * self.size):
+        if self.size <= SMALL or (self.size <= MODEST and pi.shape[-1] >= 5 * self.size):
             return self.by_elimination(pi, reward)
         if self.has_rounds_for(pi.shape[-1]):
             return self.in_rounds(pi, reward)
@@ -87,18 +85,13 @@ class Bellman:
         return V[:, 0], visits
 
     @cached_property
-    def pivots(self) -> "list[list[Pivot]] | None":
-        from .rounds import plan
-
+    def pivots(self) -> list[list[Pivot]] | None:
         return plan(self.mdp.P.sum(1))
 
     @cached_property
-    def _rounds(self) -> "Rounds":
-        from .rounds import Moves, Rounds
-
+    def _rounds(self) -> Rounds:
         assert self.pivots is not None
-        mdp, (s, a, t) = self.mdp, np.nonzero(self.mdp.P)
-        return Rounds(self.pivots, Moves(s, a, t, mdp.gamma * mdp.P[s, a, t], len(mdp.actions)), sides=1)
+        return Rounds(self.pivots, _moves(self.mdp), sides=1)
 
     @cached_property
     def _system(self) -> Array:
@@ -127,6 +120,11 @@ class Bellman:
         series = Series(self.mdp, self._rows, direct.solve)
         sparse = series if series.is_short(uniform) else Factors(self.mdp, self._rows, uniform)
         return sparse if sparse.seconds < direct.seconds else direct
+
+
+def _moves(mdp: MDP) -> Moves:
+    s, a, t = np.nonzero(mdp.P)
+    return Moves(s, a, t, mdp.gamma * mdp.P[s, a, t], len(mdp.actions))
 
 
 class Dense:
@@ -181,22 +179,19 @@ class Band:
         self.is_narrow = S <= 24 or self.below * self.above < S**2 / 6
         self.seconds, self.floats = 1e-10 * S * self.below * self.above, S * self.height
 
-    def columns(self, s: Array, choice: Array, t: Array, chance: Array, choices: int) -> Array:
-        """[s, choice, place], where each choice in s leads to each t with this chance.
-
-        In band storage, column s of (I − γP)ᵀ is the mean of these over the choices.
-        """
+    def columns(self, moves: Moves) -> Array:
+        """[s, choice, place]. In band storage, column s of (I − γP)ᵀ is their mean over the choices."""
+        s, choice, t, chance, choices = moves
         kept, diagonal = self.links[s, t], self.below + self.above
         row, place = self.rank[s[kept]], diagonal + (self.rank[t] - self.rank[s])[kept]
         columns = np.zeros((len(self.rank), choices, self.height))
-        columns[row, choice[kept], place] = -self.mdp.gamma * chance[kept]
+        columns[row, choice[kept], place] = -chance[kept]
         columns[:, :, diagonal] += 1
         return columns
 
     @cached_property
     def _columns(self) -> Array:
-        s, a, t = np.nonzero(self.mdp.P)
-        return self.columns(s, a, t, self.mdp.P[s, a, t], len(self.mdp.actions))
+        return self.columns(_moves(self.mdp))
 
     def factors(self, pi: Array, columns: Array) -> Callable[..., Array]:
         """What solves (I − γP)x = b for b[s, r], or else the `transposed` system, given pi[s, choice, r]."""

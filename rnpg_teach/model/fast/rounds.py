@@ -9,7 +9,6 @@ Axes: s, t and k are states, m counts the right-hand sides, and r is a replicati
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ..checks import Array
 
@@ -115,7 +114,7 @@ class Rounds:
             bounds = firsts[cells.start : cells.stop + 1]
             own = factors[:, bounds[0] : bounds[-1]].copy()
             count = own.shape[1]
-            sums = csr_array((np.ones(count), np.arange(count), bounds - bounds[0]), (len(bounds) - 1, count))
+            sums = _sparse((np.ones(count), np.arange(count), bounds - bounds[0]), len(bounds) - 1, count)
             sums = sums.toarray() if sums.shape[0] * count < 200 else sums  # a sparse product starts slowly
             stages.append(_Stage(cells, own, sums, divided, place[states, states].astype(np.intp)))
         return stages
@@ -129,7 +128,7 @@ class Rounds:
         every = np.arange(self._size * choices)
         cells = np.r_[self._place[s, t], self._place.diagonal()[every // choices]]
         entries = np.r_[-chance, np.ones(len(every))], (cells, np.r_[s * choices + choice, every])
-        return csr_array(entries, (self._cells, len(every)))
+        return _sparse(entries, self._cells, len(every))
 
     def solve(self, pi: Array, b: Array, c: Array | float) -> tuple[Array, Array]:
         """x[s, m, r] and y[s, r], given pi[s, choice, r], b[s, m, r] and c[s, r]."""
@@ -143,6 +142,12 @@ class Rounds:
                 M[cells] -= sums @ products
             M[divided] /= M.take(pivots, 0)
         return M.take(x, 0), M.take(y, 0)
+
+
+def _sparse(entries: tuple[Any, ...], rows: int, columns: int) -> Any:
+    from scipy.sparse import csr_array  # a small problem should not wait for SciPy
+
+    return csr_array(entries, (rows, columns))
 
 
 def _block(rows: list[int], k: int, columns: list[int]) -> Array:
