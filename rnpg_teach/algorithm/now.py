@@ -60,11 +60,13 @@ class Now:
 
         truth, problem = self.estimate.truth, self.estimate.truth.problem
         theta = problem.project(chosen(truth.theta) + move)
-        log_ratio = problem.policy(theta).log_pi - chosen(truth.policy.log_pi)
-        relative_rise = np.expm1(np.minimum(log_ratio, 300))  # π′/π − 1, kept finite
-        gain = np.einsum("sar,sar->r", chosen(self.estimate.weighted_advantage), relative_rise)
-        return Trial(theta, mean_fall(chosen(self._kl_weights), log_ratio), gain / (1 - problem.mdp.gamma))
+        new, (pi, log_pi, for_kl, for_gain) = problem.policy(theta), map(chosen, self._before)
+        gain = np.einsum("sar,sar->r", for_gain, new.pi - pi)
+        return Trial(theta, mean_fall(for_kl, new.log_pi - log_pi), gain)
 
     @cached_property
-    def _kl_weights(self) -> Array:
-        return over_actions(self.metric.occupancy(self.estimate)) * self.estimate.truth.pi
+    def _before(self) -> tuple[Array, Array, Array, Array]:
+        """π and log π, and the weights of the KL's fall in log π and of the surrogate's rise in π."""
+        estimate, policy = self.estimate, self.estimate.truth.policy
+        for_gain = estimate.weighted_advantage / (1 - estimate.truth.problem.mdp.gamma) / policy.divisor
+        return policy.pi, policy.log_pi, over_actions(self.metric.occupancy(estimate)) * policy.pi, for_gain

@@ -7,8 +7,6 @@ A draw stops pushing once r has gone WIDTH the way that its own Â wants, so the
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
 from ..model.checks import Array
 from ..model.exact import gradient_of
 from .now import Now
@@ -30,7 +28,7 @@ class ClippedSteps:
         down, theta = estimate.weighted_advantage - up, now.after(now.alpha * estimate.gradient)
         for _ in range(EPOCHS - 1):
             policy = problem.policy(theta)
-            ratio = np.exp(np.minimum(policy.log_pi - truth.policy.log_pi, 100))
+            ratio = policy.pi / truth.policy.divisor
             pushing = up * (ratio < 1 + WIDTH) + down * (ratio > 1 - WIDTH)
             theta = problem.project(theta + now.alpha * gradient_of(problem, policy, pushing * ratio))
         return theta

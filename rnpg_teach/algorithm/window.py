@@ -130,6 +130,8 @@ class SlidingMean:
 
     def push(self, value: Array) -> Array:
         """Add `value`, drop the oldest if there are more than K, and return the mean."""
+        if self.K == 1:
+            return value
         if len(self._recent) == self.K:
             while self._recent:
                 entry = self._recent.pop()

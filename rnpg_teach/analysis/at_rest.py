@@ -15,7 +15,7 @@ from ..model.problem import Problem
 from .cache import remembered
 from .limit_covariance import Scatter, scatter
 
-RECOVERIES = 3  # after this many recovery times, the variance is within e⁻⁶ of where it settles
+RECOVERIES = 2.5  # after this many recovery times, the variance is within e⁻⁵ of where it settles
 # The most that a short step removes of the distance from θ*: where the pull is weakest, and where strongest.
 SHORT = 0.006, 0.06
 MOMENTS_IN_A_RECOVERY = 3

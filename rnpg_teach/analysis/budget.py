@@ -4,6 +4,7 @@ import math
 
 from ..algorithm.cost import step_seconds
 from ..algorithm.settings import Settings
+from ..algorithm.walking import successor_table
 from ..model.problem import Problem
 
 MAX_SECONDS = 60.0
@@ -53,10 +54,11 @@ def is_huge(problem: Problem) -> bool:
     return problem.mdp.R.size > 1000
 
 
-def steps_for_many_curves(problem: Problem, settings: Settings, wanted: int) -> int:
+def steps_for_many_curves(problem: Problem, settings: Settings, wanted: int, seconds: float) -> int:
     """Every curve must simulate its rollouts, so with those a slow run shrinks, to as little as a quarter."""
     if settings.parts.advantages.walks_per_draw:
-        wanted = max(affordable_steps(problem, settings, wanted, 0.2), wanted // 4)
+        slower = 1.6 if len(successor_table(problem.mdp)[0]) > 1 else 1.0  # where a successor is drawn too
+        wanted = max(affordable_steps(problem, settings, wanted, seconds / slower), wanted // 4)
     return affordable_steps(problem, settings, wanted)
 
 

@@ -35,6 +35,11 @@ class Policy(ABC):
         """[s, a, r]; finite even for an unavailable action, so that π log π is 0 there."""
         return np.maximum(self._shifted - np.log(self._normaliser), -1e300)
 
+    @cached_property
+    def divisor(self) -> Array:
+        """π, raised where it is so small that a ratio to it could overflow."""
+        return np.maximum(self.pi, 1e-130)
+
     def divergence(self, other: "Policy", state_weights: Array) -> Array:
         """[r]: Σ_s weight(s) KL(π(·|s) ‖ π_other(·|s))."""
         return mean_fall(state_weights[:, None] * self.pi, other.log_pi - self.log_pi)

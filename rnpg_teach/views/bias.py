@@ -69,7 +69,7 @@ class BiasView(ComparableView[BiasNumbers]):
 
     def run_steps(self) -> int:
         return self.steps or steps_for_many_curves(
-            self.problem, self.settings, self.wanted_steps(self.problem)
+            self.problem, self.settings, self.wanted_steps(self.problem), 0.25
         )
 
     def compute(self, effort: Effort) -> BiasNumbers:

@@ -49,7 +49,7 @@ class LearningView(ComparableView[LearningNumbers]):
 
     def run_steps(self) -> int:
         wanted = self.opening_steps // (2 if is_huge(self.problem) else 1)
-        return self.steps or steps_for_many_curves(self.problem, self.settings, wanted)
+        return self.steps or steps_for_many_curves(self.problem, self.settings, wanted, 0.2)
 
     def compute(self, effort: Effort) -> LearningNumbers:
         problem, settings, vnpg = self.problem, self.settings, self.settings.vnpg.direct

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rnpg_teach as rt
-from rnpg_teach.algorithm import sampling
+from rnpg_teach.algorithm import sampling, walking
 from rnpg_teach.algorithm.run import standard_error
 from rnpg_teach.algorithm.walking import Walks
 
@@ -62,6 +62,30 @@ def test_a_walks_undiscounted_rewards_estimate_Q():
     walks = Walks(problem.mdp, here.pi[..., None], np.random.default_rng(0))
     totals = walks.follow(pairs, np.zeros_like(pairs))[1].reshape(-1, 6)
     plain.assert_within_errors(totals.mean(0), here.Q.ravel(), standard_error(totals))
+
+
+@pytest.mark.parametrize("few", [0, 1500, 10**6], ids=["together", "both ways", "one by one"])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        rt.gallery.corridor(),
+        rt.Problem(rt.from_gymnasium("FrozenLake-v1", gamma=0.9)),
+        plain.random_problem(0, 5, 3, unavailable=True),
+    ],
+    ids=["certain", "slippery", "dense"],
+)
+def test_however_walkers_move_they_stop_on_d_and_earn_V(problem, few, monkeypatch):
+    monkeypatch.setattr(walking, "FEW", few)
+    thetas, B = problem.theta0[:, None] + np.random.default_rng(0).normal(size=(problem.size, 2)), 8000
+    walks = Walks(problem.mdp, problem.policy(thetas).pi, np.random.default_rng(0))
+    r = np.tile([0, 1], B)
+    starts = np.random.default_rng(1).choice(len(problem.mdp.states), 2 * B, p=problem.mdp.rho0)
+    last, totals, _ = walks.follow(walks.act(starts, r), r)
+    for k in range(2):
+        here = rt.exact(problem, thetas[:, k])
+        d, shares = here.occupancy.ravel(), np.bincount(last[r == k], minlength=problem.mdp.R.size) / B
+        plain.assert_within_errors(shares, d, np.sqrt(d * (1 - d) / B) + (d > 0) / B)
+        plain.assert_within_errors(totals[r == k].mean(), here.eta, standard_error(totals[r == k]))
 
 
 def test_both_samplers_learn_alike():

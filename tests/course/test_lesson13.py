@@ -20,6 +20,12 @@ says = Prose("13")
 each_seed = pytest.mark.parametrize("seed", [0, 1])
 
 
+def lean(u):
+    """Skewness by quantiles. With long steps, the third moment hangs on a few runs far out of sight."""
+    low, middle, high = np.quantile(u, [0.05, 0.5, 0.95])
+    return (low + high - 2 * middle) / (high - low)
+
+
 def pull(settings):
     return -rt.scatter(CORRIDOR, settings).jacobian.item()
 
@@ -32,11 +38,12 @@ def test_a_lopsided_histogram_becomes_a_bell(seed):
     says("We start # runs", len(long.u))
     says("A batch has only # draws", view.settings.B)
     says("At $\\alpha = #$ the histogram of $u$ is lopsided", alpha)
-    assert stats.skew(long.u) > 0.7
+    assert lean(long.u) > 0.1
     assert long.worst_gap > 1
 
     says("At $\\alpha = #$ the histogram fits", shortest)
     says("lesson 7's #.", short.deviation**2)
+    assert abs(lean(short.u)) < 0.07
     assert abs(stats.skew(short.u)) < 0.25
     assert short.worst_gap < 0.3
     assert np.mean(short.u**2) == pytest.approx(short.deviation**2, rel=0.07)

@@ -102,7 +102,7 @@ class Bellman:
     def _rows(self) -> Any:
         """P[pair, t], sparse if that pays."""
         rows = self.mdp.P.reshape(-1, self.size)
-        if self.size <= 100 or np.count_nonzero(rows) > rows.size / 10:
+        if self.size <= 40 or np.count_nonzero(rows) > rows.size / 10:
             return rows
         from scipy.sparse import csr_array
 

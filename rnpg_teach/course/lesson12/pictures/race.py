@@ -24,7 +24,7 @@ from rnpg_teach.views.view import Row, View, tabulate
 
 from .rules import LOOKS, RATIO, RULES
 
-STEPS, TUNING_RUNS, SCORING_RUNS = 30, 768, 4096
+STEPS, TUNING_RUNS, SCORING_RUNS = 30, 512, 4096
 # Finer than the α slider, whose stops straddle VNPG's narrow optimum and would flatter every rule.
 ALPHAS = 0.025 * 2 ** (np.arange(13) / 2)
 VNPG = "VNPG"
