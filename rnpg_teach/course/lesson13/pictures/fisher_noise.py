@@ -24,7 +24,7 @@ from rnpg_teach.views.style import EXACT, GUIDE, YOURS_HOLLOW, k_colour, mark_k,
 from rnpg_teach.views.view import Row, tabulate
 
 KS = (1, 2, 3, 5, 10, 20, 50)
-REPLICATIONS, MOMENTS = 1200, 10
+REPLICATIONS, MOMENTS = 1500, 10
 OPENING = Settings(K=1, B=2, damping=0.05, fisher="fresh")
 
 
