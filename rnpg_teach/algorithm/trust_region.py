@@ -35,9 +35,10 @@ def line_search(now: Now, delta: float | Array) -> Array:
     trial, replications = now.trial(step), step.shape[-1]
     passed, delta = passes(trial, delta), np.broadcast_to(delta, replications)
     theta, searching, tried = np.where(passed, trial.theta, now.theta), np.flatnonzero(~passed), 1
+    # Trials that share a call. As fewer replications are left, each tries more of its halvings at once.
+    at_once = max(replications, 2**13 // now.estimate.truth.problem.mdp.R.size)
     while len(searching) and tried <= HALVINGS:
-        # As fewer are left, each tries more of its halvings at once. So do those that have failed often.
-        halvings = np.arange(tried, HALVINGS + 1)[: min(tried, 3) * replications // len(searching)]
+        halvings = np.arange(tried, HALVINGS + 1)[: at_once // len(searching)]
         among, shares = np.concatenate([searching] * len(halvings)), (0.5**halvings).repeat(len(searching))
         trial = now.trial(shares * step.take(among, 1), among)
         passed = passes(trial, delta[among]).reshape(len(halvings), -1)

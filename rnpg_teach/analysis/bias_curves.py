@@ -1,6 +1,6 @@
 """The length of each estimate's bias through a run, without the vectors behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..algorithm.experiment import Experiment
 from ..algorithm.settings import Settings
 from ..model.checks import Array
 from ..model.problem import Problem
-from .bias import Norm, binned_bias
+from .bias import Norm, PooledBias, binned_bias
 from .budget import is_huge, thinned
 
 
@@ -31,21 +31,33 @@ class Measured:
         return f"iteration {first}" if first == last else f"iterations {first}–{last}"
 
 
-def measure(
-    problem: Problem, settings: Settings, steps: int, replications: int, seed: int, last_only: bool = False
-) -> Measured:
-    bins = binned_bias(Experiment(problem, settings, steps, replications, seed), last_only=last_only)
-    norms = {"gradient": bins.gradient_norm, "fisher": bins.fisher_norm}
-    return Measured(settings.K, replications, bins.start, bins.stop, norms)
+def measure(problem: Problem, settings: Settings, steps: int, replications: int, seed: int) -> Measured:
+    return _lengths(
+        settings, replications, binned_bias(Experiment(problem, settings, steps, replications, seed))
+    )
 
 
 def measure_the_end(
     problem: Problem, settings: Settings, steps: int, replications: int, seed: int
 ) -> Measured:
-    """The last bin, from half the replications, unless all of them might lift ĝ's bias out of the noise."""
-    half = measure(problem, settings, steps, thinned(replications, 1 / 2), seed, True)
-    found = half.norms["gradient"]
+    """The last bin, from half the replications. The rest are added if ĝ's bias is nearly clear."""
+    half = Experiment(problem, settings, steps, thinned(replications, 1 / 2), seed)
+    bins = binned_bias(half, last_only=True)
+    found = bins.gradient_norm
     nearly_clear = found.enough[0] and not found.clear[0] and found.value[0] > 2 * found.error[0]
-    if nearly_clear and half.replications < replications and not is_huge(problem):
-        return measure(problem, settings, steps, replications, seed, True)
-    return half
+    if not nearly_clear or half.replications == replications or is_huge(problem):
+        return _lengths(settings, half.replications, bins)
+    more = binned_bias(replace(half, seed=seed + 2**32), last_only=True)  # far from any seed that is typed
+    both = replace(
+        bins,
+        gradient=(bins.gradient + more.gradient) / 2,
+        gradient_se=np.hypot(bins.gradient_se, more.gradient_se) / 2,
+        fisher_blocks=(bins.fisher_blocks + more.fisher_blocks) / 2,
+        fisher_se_blocks=np.hypot(bins.fisher_se_blocks, more.fisher_se_blocks) / 2,
+    )
+    return _lengths(settings, 2 * half.replications, both)
+
+
+def _lengths(settings: Settings, replications: int, bins: PooledBias) -> Measured:
+    norms = {"gradient": bins.gradient_norm, "fisher": bins.fisher_norm}
+    return Measured(settings.K, replications, bins.start, bins.stop, norms)

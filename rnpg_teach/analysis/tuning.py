@@ -61,7 +61,7 @@ def tune(problem: Problem, settings: Settings, steps: int, replications: int, se
     bottom, top = start_and_best(problem)
     if few < replications and (close := _contenders(ends, best, max(COARSE_TUNING * (top - bottom), tie))):
         finalists = [best, *close[:3]]
-        again = race(finalists, min(3 * few, replications), seed + 1).sum(1)
+        again = race(finalists, min(3 * few, replications - few), seed + 1).sum(1)
         best = finalists[np.argmax(again + [ends[place].sum() for place in finalists])]
     return with_length(settings, stops[best])
 

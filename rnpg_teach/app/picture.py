@@ -28,7 +28,7 @@ from .patience import within
 from .preview import Previews
 
 REFINING = "A rough picture. Refining…"
-PATIENCE = 0.6  # seconds that the full picture's numbers may take, before a rough one is shown instead
+PATIENCE = 0.9  # seconds that the full picture's numbers may take, before a rough one is shown instead
 DRAG = 0.15  # seconds; a request this soon after the last picture is part of a drag or a film
 
 _frames: Store[Frame] = Store(capacity=48)  # about 200 kB each

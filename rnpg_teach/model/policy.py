@@ -77,9 +77,13 @@ class Policy(ABC):
         """[(s, a < b), r]. ψ(s, a) = Σ_b π(b|s) (φ(s, a) − φ(s, b)), so F mixes the gaps' outer products."""
         a, b = _action_pairs(self.pi.shape[1])
         if len(a) == 1:  # two actions
-            return w[:, 0] * self.pi[:, 1] ** 2 + w[:, 1] * self.pi[:, 0] ** 2
+            return _dot(w, self._other_squared)
         half = w - self.pi * (over_actions(w) / 2)
         return _by_pair(half.take(a, 1) * self.pi.take(b, 1) + half.take(b, 1) * self.pi.take(a, 1))
+
+    @cached_property
+    def _other_squared(self) -> Array:
+        return self.pi[:, ::-1] ** 2
 
     @abstractmethod
     def _solve(self, weights: Array, gradient: Array, damping: float | Array) -> Array: ...

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from plain import assert_within_errors
 
 import rnpg_teach as rt
+from rnpg_teach.analysis.bias_curves import measure, measure_the_end
 from rnpg_teach.analysis.moments import Moments
 
 TWIN = rt.gallery.twin()
@@ -115,3 +116,18 @@ def test_moments_merge_uneven_blocks_far_from_zero():
         moments.add(0, block)
     assert_allclose(moments.mean[0], samples.mean(1), rtol=1e-14)
     assert_allclose(moments.standard_error[0], samples.std(1, ddof=1) / 10, rtol=1e-6)
+
+
+def test_a_bias_that_is_nearly_clear_gets_the_rest_of_its_replications():
+    twin, settings = rt.gallery.twin(), rt.Settings(K=15, B=4, alpha=0.03, decay=0.6)
+    truth = measure(twin, settings, 32, 20_000, 99)
+    found = [measure_the_end(twin, settings, 32, 256, seed) for seed in range(40)]
+    assert {each.replications for each in found} == {128, 256}
+    for name, norm in truth.norms.items():
+        for count in 128, 256:
+            norms = [each.norms[name] for each in found if each.replications == count]
+            error = norm.error[-1] * np.sqrt(20_000 / count)
+            assert np.mean([each.error[0] for each in norms]) == pytest.approx(error, rel=0.15)
+            assert np.mean([each.value[0] for each in norms]) == pytest.approx(
+                norm.value[-1], abs=1.5 * error
+            )

@@ -202,7 +202,7 @@ class Band:
         size = replications * S * self.height
         room = np.empty(size + self.height)
         band = room[:size].reshape(replications, S, self.height)
-        np.matmul(pi[self.order].transpose(0, 2, 1), columns, out=band.transpose(1, 0, 2))
+        np.matmul(pi.take(self.order, 0).transpose(0, 2, 1), columns, out=band.transpose(1, 0, 2))
         dgbtrf(band.reshape(-1, self.height).T, self.below, self.above, overwrite_ab=True)
         # No row was swapped, so L and U are plain bands, which BLAS solves far sooner than dgbtrs would.
         U, L = (
@@ -211,9 +211,10 @@ class Band:
         by_U, by_L = partial(dtbsv, self.above, U), partial(dtbsv, self.below, L, lower=True, diag=True)
 
         def solve(b: Array, *, transposed: bool = False) -> Array:
-            flat = np.broadcast_to(b[self.order], (S, replications)).T.ravel()
+            flat = np.empty(replications * S)
+            flat.reshape(-1, S)[:] = b.take(self.order, 0).T
             x = by_U(by_L(flat)) if transposed else by_L(by_U(flat, trans=1), trans=1)
-            return x.reshape(-1, S).T[self.rank]
+            return x.reshape(-1, S).T.take(self.rank, 0)
 
         return solve
 
