@@ -21,8 +21,8 @@ from .server import (
 )
 
 # A page ends its kernel as it closes. This catches the pages that could not, such as a crashed tab's.
-# A kernel whose page is still open is never culled.
-ABANDONED_SECONDS = 120
+# A kernel is never culled once its page has connected, but on a busy machine that can take minutes.
+ABANDONED_SECONDS = 600
 
 
 class _Server(Voila):  # type: ignore[misc]

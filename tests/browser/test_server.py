@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import sys
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -127,6 +128,20 @@ def test_a_kernel_that_the_server_shuts_down_is_reported(page, server):
     kernel_id = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
     assert page.request.delete(server.url(path=f"/api/kernels/{kernel_id}")).ok
     expect(page.get_by_role("alert")).to_contain_text("Python has stopped")
+
+
+def test_a_page_that_loads_after_its_kernel_has_gone_says_so(page, server, complaints):
+    def end_it_first(route):
+        assert page.request.delete(server.url(path=urlsplit(route.request.url).path)).ok
+        route.continue_()
+
+    page.route(re.compile(r"/api/kernels/[\w-]+(\?|$)"), end_it_first, times=1)
+    page.goto(server.url(path=probe_path(server)))
+    expect(page.get_by_role("alert")).to_contain_text("Python has stopped")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Reload").click()
+    assert_live(page)
+    complaints.clear()
 
 
 def test_a_kernel_whose_page_never_connects_is_culled(page, tmp_path):

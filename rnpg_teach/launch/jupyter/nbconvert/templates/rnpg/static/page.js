@@ -52,7 +52,9 @@ window.voila_process = window.voila_heartbeat = window.voila_finish = () => {};
     configurable: true,
     set(app) {
       Object.defineProperty(window, "jupyterapp", { value: app });
-      app.widgetManagerPromise.promise.then((manager) => watch(manager.kernel));
+      // It has no widget manager if the kernel was gone before the page could reach it.
+      if (app.widgetManager) watch(app.widgetManager.kernel);
+      else say(KERNEL_LOST);
     },
   });
 
